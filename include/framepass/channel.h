@@ -1,0 +1,126 @@
+/* Channels: rings of slots from a writer's endpoint to a reader's. */
+#ifndef FRAMEPASS_CHANNEL_H
+#define FRAMEPASS_CHANNEL_H
+
+#include <framepass/endpoint.h>
+#include <framepass/format.h>
+
+/* Past these, or past an endpoint's own max_side, calls give FPASS_ERROR_LIMIT. */
+#define FPASS_MAX_SIDE 16384
+#define FPASS_MAX_SLOTS 64
+#define FPASS_MAX_BUFFER_BYTES (UINT64_C(1) << 32)
+
+typedef struct fpass_channel fpass_channel;
+
+typedef int32_t fpass_mode;
+enum {
+    /* Every frame, in order; a full ring holds the writer back. On `shared` and
+     * `mapped` a frame is handed over once it is submitted, and the GPU waits. That
+     * wait holds up the whole GL context, so long kernels need FPASS_LATEST. */
+    FPASS_FIFO = 0,
+    /* The newest finished frame; overtaken ones are dropped. GL never waits for
+     * unfinished compute work. */
+    FPASS_LATEST = 1
+};
+
+/* How CUDA and OpenCL sides see an image. */
+typedef int32_t fpass_access;
+enum {
+    FPASS_ACCESS_LINEAR = 0, /* A pointer or cl_mem buffer, and a pitch. */
+    FPASS_ACCESS_SURFACE = 1 /* A surface and array, or a CL image. Saves a copy beside GL. */
+};
+
+enum {
+    /* Never lend GL's own memory to the other side, so that fpass_frame_hold works
+     * on every route. Costs a copy for a CPU side beside GL, and for buffers on
+     * `mapped`; rules out `mapped` for surfaces. */
+    FPASS_CHANNEL_HOLDABLE = 1
+};
+
+typedef struct fpass_channel_desc {
+    uint32_t struct_size;
+    fpass_mode mode;
+    fpass_endpoint *writer, *reader;
+    fpass_format format;
+    uint32_t width, height; /* Of an image. */
+    uint32_t slots;         /* Default 4. FPASS_LATEST needs at least 3. */
+    uint64_t bytes;         /* The capacity of an FPASS_BUFFER. */
+    fpass_access access;
+    uint32_t flags; /* FPASS_CHANNEL_ */
+    /* "shared", "mapped" or "staged": that route or a failure. Default, also as "auto":
+     * what FRAMEPASS_ROUTE names if the channel has a GL side, else the first that works. */
+    const char *route;
+} fpass_channel_desc;
+
+/* Makes a channel and all of its storage. On failure *channel is NULL.
+ *
+ * Thread: GL-side if exactly one of the endpoints is GL. */
+FPASS_API fpass_status fpass_channel_create(const fpass_channel_desc *desc,
+                                            fpass_channel **channel);
+
+/* Adds a reference, for a thread that will destroy its own. Returns `channel`. */
+FPASS_API fpass_channel *fpass_channel_retain(fpass_channel *channel);
+
+/* Drops a reference and clears the pointer; the last one closes the channel.
+ * Frames on loan stay valid, and are ended through fpass_frame.channel. Storage is
+ * freed on another thread once the GPU is done with it. Accepts NULL. */
+FPASS_API void fpass_channel_destroy(fpass_channel **channel);
+
+/* Wakes all waiters. Writers get FPASS_CLOSED; the reader first gets what was sent. */
+FPASS_API fpass_status fpass_channel_close(fpass_channel *channel);
+
+/* Every frame that a writer begins after this returns has the new format and size.
+ * Frames on loan and frames already sent keep theirs.
+ *
+ * Off the GL thread, the storage is made by the next GL-side call, and writers get
+ * FPASS_AGAIN until then. If it cannot be made, the old size stays, and this call
+ * or else the next fpass_write_begin returns the failure. */
+FPASS_API fpass_status fpass_channel_resize(fpass_channel *channel, fpass_format format,
+                                            uint32_t width, uint32_t height);
+FPASS_API fpass_status fpass_channel_resize_buffer(fpass_channel *channel, uint64_t bytes);
+
+/* A descriptor for poll, select or epoll. It is readable while a finished frame
+ * waits for the reader, while a resize waits for a GL-side call, and after a close
+ * or a failure. The channel owns it: never read or close it. */
+FPASS_API fpass_status fpass_channel_get_fd(fpass_channel *channel, int *fd);
+
+typedef struct fpass_channel_info {
+    uint32_t struct_size;
+    fpass_mode mode;
+    const char *route; /* A static string. */
+    fpass_api writer, reader;
+    fpass_format format;
+    uint32_t width, height;
+    uint32_t slots;
+    uint64_t bytes;
+    fpass_access access;
+    uint32_t copies; /* How many times the route stores each frame, on devices and the host. */
+} fpass_channel_info;
+
+FPASS_API fpass_status fpass_channel_get_info(fpass_channel *channel, fpass_channel_info *info);
+
+/* The routes in order of preference; NULL past the last. */
+FPASS_API const char *fpass_route_name(uint32_t index);
+
+/* Why the channel passed over that route, and the cure; NULL if it did not.
+ * Valid until the channel is destroyed or its GL endpoint is attached again. */
+FPASS_API const char *fpass_channel_why_not(fpass_channel *channel, const char *route);
+
+/* written = read + dropped + lost + the frames that still wait. */
+typedef struct fpass_counters {
+    uint32_t struct_size;
+    uint32_t waiting;  /* Frames sent and not yet read or dropped. */
+    uint64_t written;  /* Frames published. */
+    uint64_t read;     /* Frames lent to the reader, repeats aside. */
+    uint64_t dropped;  /* Overtaken in FPASS_LATEST. */
+    uint64_t repeated; /* Lent again for lack of a newer one. */
+    uint64_t lost;     /* To fpass_gl_detach. */
+    uint64_t cancelled, revoked;
+    uint64_t writer_wait_ns, reader_wait_ns; /* Time spent blocked in begin. */
+    /* From the end of a write to the reader's begin, over the frames read. */
+    uint64_t latency_last_ns, latency_mean_ns, latency_max_ns;
+} fpass_counters;
+
+FPASS_API fpass_status fpass_channel_get_counters(fpass_channel *channel, fpass_counters *counters);
+
+#endif

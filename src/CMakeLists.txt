@@ -1,0 +1,15 @@
+# The loaders and OS calls. The tools link their own copy, to launch kernels.
+add_library(framepass-driver OBJECT driver/cuda.c driver/opencl.c driver/os.c)
+target_include_directories(framepass-driver PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(framepass-driver PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+include(library.cmake)
+if(FRAMEPASS_VIEW)
+  add_subdirectory(view)
+endif()
+if(FRAMEPASS_TOOLS)
+  add_subdirectory(kernels)
+  add_subdirectory(video)
+  add_subdirectory(bench)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,26 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# framepass_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]) builds tests/test-NAME and
+# registers it. A program that can run nothing on this machine exits with 77.
+function(framepass_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES;LABELS")
+  add_executable(test-${name} ${ARG_SOURCES})
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test-${name} PRIVATE PkgConfig::CMOCKA ${ARG_LIBRARIES})
+  add_test(NAME ${name} COMMAND test-${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS "${ARG_LABELS}")
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(contract)
+add_subdirectory(lifecycle)
+add_subdirectory(faults)
+if(FRAMEPASS_VIEW)
+  add_subdirectory(view)
+endif()
+if(FRAMEPASS_TOOLS)
+  add_subdirectory(kernels)
+  add_subdirectory(video)
+  add_subdirectory(cli)
+endif()
