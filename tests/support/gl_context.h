@@ -1,0 +1,21 @@
+/* GL contexts with no window. FRAMEPASS_TEST_GL=glx takes them from GLX and $DISPLAY;
+ * by default they come from an EGL device, NVIDIA's if there is one. */
+#ifndef FRAMEPASS_TESTS_SUPPORT_GL_CONTEXT_H
+#define FRAMEPASS_TESTS_SUPPORT_GL_CONTEXT_H
+
+typedef struct gl_context gl_context;
+
+typedef enum gl_profile { GL_PROFILE_CORE, GL_PROFILE_COMPATIBILITY } gl_profile;
+
+/* Makes a context of GL 3.3 or later, which shares nothing, and makes it current.
+ * On failure gives NULL and sets *why. */
+gl_context *gl_context_create(gl_profile profile, const char **why);
+/* Makes it current on this thread. NULL leaves the thread with none. */
+void gl_context_use(gl_context *context);
+/* Clears the pointer. Accepts NULL. */
+void gl_context_destroy(gl_context **context);
+
+/* EGL's or GLX's own, in the shape of fpass_gl_desc.get_proc_address. */
+void *gl_context_find_function(const char *name);
+
+#endif

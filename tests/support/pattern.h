@@ -1,0 +1,26 @@
+/* Seeded patterns in which every plane, row and column differs. A frame's number
+ * serves as a seed. */
+#ifndef FRAMEPASS_TESTS_SUPPORT_PATTERN_H
+#define FRAMEPASS_TESTS_SUPPORT_PATTERN_H
+
+#include <framepass/framepass.h>
+
+/* The bytes of one plane. A buffer is one row of its bytes_used. */
+typedef struct plane_shape {
+    uint32_t index;
+    uint32_t width, rows;
+    uint32_t channels, pixel_bytes;
+    size_t row_bytes;
+    fpass_sample sample;
+} plane_shape;
+
+/* From the frame's format, width, height and bytes_used alone. */
+uint32_t pattern_planes(const fpass_frame *frame);
+plane_shape pattern_shape(const fpass_frame *frame, uint32_t plane);
+
+void pattern_fill(const plane_shape *shape, uint32_t seed, void *data, size_t pitch);
+/* NULL if `data` holds the pattern, else what differs; valid until the thread's next call. */
+const char *pattern_difference(const plane_shape *shape, uint32_t seed, const void *data,
+                               size_t pitch);
+
+#endif
