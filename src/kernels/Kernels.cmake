@@ -1,0 +1,34 @@
+find_program(FRAMEPASS_CLANG NAMES clang clang-14 REQUIRED DOC "Compiles the kernels to PTX")
+
+# framepass_kernels(TARGET FILE... [ARCH sm_NN]) adds files written in the dialect of device.h to a
+# target of the calling folder, each as CPU code, embedded PTX and embedded OpenCL source.
+function(framepass_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "ARCH" "")
+  if(NOT ARG_ARCH)
+    set(ARG_ARCH sm_50)
+  endif()
+  set(includes -I${PROJECT_SOURCE_DIR}/src -I${CMAKE_CURRENT_SOURCE_DIR})
+  foreach(file IN LISTS ARG_UNPARSED_ARGUMENTS)
+    cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE source)
+    cmake_path(GET file STEM stem)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem})
+    # The CUDA path names no toolkit, so that one which is installed changes nothing.
+    add_custom_command(
+      OUTPUT ${output}.ptx
+      COMMAND ${FRAMEPASS_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=${ARG_ARCH}
+              --cuda-path=${CMAKE_CURRENT_BINARY_DIR} -nocudainc -nocudalib
+              -Xclang -target-feature -Xclang +ptx70 -O3 -Wall -DKERNEL_CUDA ${includes}
+              -MD -MT ${output}.ptx -MF ${output}.ptx.d -S ${source} -o ${output}.ptx
+      DEPENDS ${source} DEPFILE ${output}.ptx.d VERBATIM)
+    add_custom_command(
+      OUTPUT ${output}.cl
+      COMMAND ${FRAMEPASS_CLANG} -x c -E -P -undef -nostdinc -DKERNEL_OPENCL ${includes}
+              -MD -MT ${output}.cl -MF ${output}.cl.d ${source} -o ${output}.cl
+      DEPENDS ${source} DEPFILE ${output}.cl.d VERBATIM)
+    target_sources(${target} PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES
+      OBJECT_DEPENDS "${output}.ptx;${output}.cl"
+      COMPILE_OPTIONS "-O3;-fno-math-errno"
+      COMPILE_DEFINITIONS "KERNEL_PTX_FILE=\"${output}.ptx\";KERNEL_OPENCL_FILE=\"${output}.cl\"")
+  endforeach()
+endfunction()

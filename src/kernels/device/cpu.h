@@ -1,0 +1,74 @@
+/* device.h for the CPU. This is also where the other targets' text joins the program. */
+#ifndef FRAMEPASS_KERNELS_DEVICE_CPU_H
+#define FRAMEPASS_KERNELS_DEVICE_CPU_H
+
+#include "kernels/code.h"
+
+#include <stdint.h>
+
+#define GLOBAL
+#define UNUSED __attribute__((unused))
+#define DEVICE static inline __attribute__((always_inline, unused))
+#define UNROLL _Pragma("GCC unroll 32")
+
+DEVICE float square_root(float value) {
+    return __builtin_sqrtf(value);
+}
+
+DEVICE float inverse_square_root(float value) {
+    return 1.0F / __builtin_sqrtf(value);
+}
+
+/* Only kernel files have these paths; the host may include their headers too. */
+#ifdef KERNEL_PTX_FILE
+#define KERNEL_EMBED(name, path)                                                                   \
+    __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n.incbin \"" path "\"\n.byte 0\n"        \
+            ".popsection");                                                                        \
+    extern const char name[] __attribute__((visibility("hidden")))
+KERNEL_EMBED(kernel_ptx, KERNEL_PTX_FILE);
+KERNEL_EMBED(kernel_opencl, KERNEL_OPENCL_FILE);
+#endif
+
+/* ThreadSanitizer is not yet running when the loader picks a clone. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define KERNEL_CLONES __attribute__((target_clones("avx2", "default")))
+#else
+#define KERNEL_CLONES
+#endif
+
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* For a kernel whose CPU form is a function of its own over a tile. */
+#define KERNEL_CODE(name, args_type, run)                                                          \
+    extern const kernel_code name##_code;                                                          \
+    const kernel_code name##_code = {#name, sizeof(args_type), kernel_ptx, kernel_opencl, run}
+
+#define KERNEL(name, args_type)                                                                    \
+    KERNEL_BODY(name, args_type);                                                                  \
+    KERNEL_CLONES static void name##_tile(const kernel_tile *given) {                              \
+        const kernel_tile tile = *given;                                                           \
+        const args_type args = *(const args_type *)tile.args;                                      \
+        void *const *b = tile.buffers;                                                             \
+        const kernel_item edge = {{b[0], b[1], b[2], b[3], b[4], b[5]}, tile.width, tile.height,   \
+                                  0};                                                              \
+        kernel_item middle = edge;                                                                 \
+        middle.inside = 1;                                                                         \
+        const int from = clamp_int(KERNEL_MARGIN, tile.left, tile.right);                          \
+        const int to = clamp_int(tile.width - KERNEL_MARGIN, from, tile.right);                    \
+        for (int y = tile.top; y < tile.bottom; y++) {                                             \
+            INDEPENDENT for (int x = from; x < to; x++) {                                          \
+                name##_item(middle, args, x, y);                                                   \
+            }                                                                                      \
+            for (int x = tile.left; x < tile.right - (to - from); x++) {                           \
+                name##_item(edge, args, x < from ? x : x + (to - from), y);                        \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    KERNEL_CODE(name, args_type, name##_tile);                                                     \
+    KERNEL_BODY(name, args_type)
+
+#endif
