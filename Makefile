@@ -1,0 +1,66 @@
+# A thin front for CMake. docs/building.md has the details.
+#
+#   make           build the libraries and the command
+#   make demo      install what is missing, build, and play the test card
+#   make test      install what is missing, build, and run the tests
+#   make lint      install what is missing, and run the formatters' and linters' checks
+#   make setup     only install what a plain `make` needs
+#   make install   install under PREFIX
+#   make deb       make a Debian package in the build folder
+#   make clean     remove the build folder
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+# Ninja is looked for as the recipe runs, since the set-up may just have installed it.
+configure = $$(command -v ninja >/dev/null && echo env CMAKE_GENERATOR=Ninja) \
+	cmake -S . -B "$(BUILD)" --log-level=NOTICE
+compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+with_tests = -DFRAMEPASS_TESTS=ON -DFRAMEPASS_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/build/venv/bin/python"
+
+.PHONY: all demo test configure-tests lint setup install deb clean help
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+all:
+	@$(configure) -DFRAMEPASS_TESTS=OFF -DFRAMEPASS_PYTHON=OFF $(CMAKE_FLAGS) || \
+		{ echo "On Debian and Ubuntu, 'make setup' installs what the build needs." >&2; exit 1; }
+	@$(compile)
+
+demo: setup all
+	"$(BUILD)/framepass" play --frames 300 --screenshot "$(BUILD)/demo.png"
+	@echo "The last frame is in $(BUILD)/demo.png"
+
+test: configure-tests
+	@$(compile)
+	@JOBS=$(JOBS) scripts/test "$(BUILD)"
+
+configure-tests:
+	@scripts/setup test
+	@$(configure) $(with_tests) $(CMAKE_FLAGS)
+
+lint: configure-tests
+	@scripts/setup lint
+	@$(compile)
+	@JOBS=$(JOBS) scripts/lint "$(BUILD)"
+
+setup:
+	@scripts/setup build
+
+# The loader finds a new library in /usr/local/lib only through its cache.
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+deb:
+	@scripts/setup package
+	@$(MAKE) all
+	cd "$(BUILD)" && cpack
+
+clean:
+	rm -rf "$(BUILD)"
+
+help:
+	@sed -n 's/^#   //p' Makefile

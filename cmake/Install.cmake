@@ -1,0 +1,38 @@
+# What `cmake --install` lays out. The installed tree may be moved: no file names the prefix.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(libraries framepass framepass-static)
+install(DIRECTORY include/framepass TYPE INCLUDE PATTERN view.h EXCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+# Installs NAME.pc. `requires` names the packages whose headers this one's include.
+function(framepass_install_pkg_config name description requires)
+  set(folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+  file(RELATIVE_PATH to_include ${folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/framepass.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+framepass_install_pkg_config(framepass "${PROJECT_DESCRIPTION}" "")
+
+if(TARGET framepass-view)
+  list(APPEND libraries framepass-view)
+  set_target_properties(framepass-view PROPERTIES EXPORT_NAME view INSTALL_RPATH $ORIGIN)
+  install(FILES include/framepass/view.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/framepass)
+  framepass_install_pkg_config(framepass-view "Shows the frames of a framepass channel" framepass)
+endif()
+
+if(TARGET framepass-cli)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(framepass-cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  install(TARGETS framepass-cli)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/framepass)
+install(TARGETS ${libraries} EXPORT framepass INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT framepass NAMESPACE framepass:: DESTINATION ${package_folder}
+        FILE framepassTargets.cmake)
+write_basic_package_version_file(framepassConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/framepassConfig.cmake ${PROJECT_BINARY_DIR}/framepassConfigVersion.cmake
+        DESTINATION ${package_folder})
