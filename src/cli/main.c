@@ -1,0 +1,72 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#pragma weak play_command
+#pragma weak convert_command
+#pragma weak particles_command
+#pragma weak doctor_command
+#pragma weak bench_command
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"play", play_command, "Deinterlace, filter and show a video, a camera or a test card"},
+    {"convert", convert_command, "Deinterlace and filter a video into a file or a pipe"},
+    {"particles", particles_command, "Draw an N-body simulation smoothly, however slow its steps"},
+    {"doctor", doctor_command, "Try every route on this machine, and explain those that fail"},
+    {"bench", bench_command, "Time the hand-off against the plain APIs"},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static int print_help(void) {
+    printf("Usage: framepass COMMAND [OPTION...]\n\n"
+           "Moves frames between CUDA, OpenCL or CPU code and OpenGL.\n\n"
+           "Commands:\n");
+    for (int i = 0; i < COMMAND_COUNT; i++) {
+        printf("  %-11s %s\n", commands[i].name, commands[i].summary);
+    }
+    printf("\nOptions:\n"
+           "  -h, --help  Print this; after a command, print that command's help\n"
+           "  --version   Print the version\n\n"
+           "Exit status: 0 on success, 1 on failure, 2 on bad usage.\n");
+    return CLI_OK;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        return cli_usage("give a command: play, convert, particles, doctor or bench");
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        return print_help();
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("framepass %s\n", fpass_version());
+        return CLI_OK;
+    }
+    for (int i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(word, commands[i].name) == 0 && commands[i].run) {
+            cli_set_command(commands[i].name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    return cli_usage("unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+}
+
+int main(int argc, char **argv) {
+    /* A closed pipe or a file size limit is a failed write, to report and clean up after. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    int status = dispatch(argc, argv);
+    if (status == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        return cli_fail("cannot write to standard output: %s", strerror(errno));
+    }
+    return status;
+}
