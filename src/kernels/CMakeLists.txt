@@ -1,0 +1,15 @@
+include(Kernels.cmake)
+
+add_library(framepass-kernels STATIC
+  compute/compute.c compute/cpu.c compute/cuda.c compute/frame.c compute/opencl.c compute/pool.c
+  compute/timer.c deinterlace/deinterlacer.c error.c filter_chain.c filter_list.c layout.c)
+target_link_libraries(framepass-kernels PUBLIC framepass framepass-driver)
+framepass_kernels(framepass-kernels deinterlace/adaptive.c deinterlace/bob.c)
+
+# Each file in filters/ is a filter, with nothing to register.
+file(GLOB filters CONFIGURE_DEPENDS filters/*.c)
+framepass_kernels(framepass-kernels ${filters})
+list(TRANSFORM filters REPLACE ".*/(.*)\\.c" "X(\\1)" OUTPUT_VARIABLE filter_names)
+list(JOIN filter_names "" filter_names)
+set_source_files_properties(filter_list.c PROPERTIES
+                            COMPILE_DEFINITIONS "FILTER_NAMES=${filter_names}")

@@ -4,11 +4,13 @@
 
 #include <stddef.h>
 
+enum { KERNEL_BUFFERS = 8 };
+
 /* A rectangle of a launch's items, for one of the CPU's threads. */
 typedef struct kernel_tile {
     void *const *buffers;
     const void *args;
-    int width, height;
+    int width, height, margin;
     int left, right, top, bottom;
 } kernel_tile;
 

@@ -38,6 +38,8 @@ const char *compute_device_name(const compute *self);
 bool compute_is_gpu(const compute *self);
 /* CUDA's multiprocessors, OpenCL's compute units, or the CPU's threads. */
 uint32_t compute_units(const compute *self);
+/* Such as 86 for compute capability 8.6; zero on OpenCL and the CPU. */
+uint32_t compute_cuda_capability(const compute *self);
 /* Why COMPUTE_AUTO took the CPU; otherwise NULL. */
 const char *compute_why_not_cuda(const compute *self);
 
@@ -81,8 +83,8 @@ fpass_status compute_load(compute *self, const kernel_code *code, compute_kernel
 typedef struct compute_launch {
     uint32_t width, height;             /* Items; a height of zero is one. */
     uint32_t group_width, group_height; /* Items in a block or work-group. Default: chosen. */
-    uint32_t shared_bytes;              /* CUDA's dynamic shared memory. */
-    void *buffers[6];                   /* Memory, or NULL. */
+    uint32_t margin;                    /* See kernel_item.inside. */
+    void *buffers[8];                   /* Memory, or NULL. */
     const void *args;                   /* The kernel's struct; it is copied. */
 } compute_launch;
 

@@ -28,14 +28,11 @@
 #include "kernels/device/cpu.h"
 #endif
 
-/* How far to each side an item may reach without a check where `inside` is true. */
-#define KERNEL_MARGIN 8
-
 typedef struct kernel_item {
-    GLOBAL uint8_t *buffer[6];
+    GLOBAL uint8_t *buffer[8];
     int width, height; /* Of the launch. */
-    /* x is at least KERNEL_MARGIN from both ends of its row. On the CPU this is a constant in each
-     * loop, so that the clamps it guards do not stop vectorisation. */
+    /* If set, x is at least the launch's margin from both ends of its row. On the CPU this is a
+     * constant in each loop, so that the clamps it guards do not stop vectorisation. */
     int inside;
 } kernel_item;
 

@@ -53,12 +53,12 @@ KERNEL_EMBED(kernel_opencl, KERNEL_OPENCL_FILE);
         const kernel_tile tile = *given;                                                           \
         const args_type args = *(const args_type *)tile.args;                                      \
         void *const *b = tile.buffers;                                                             \
-        const kernel_item edge = {{b[0], b[1], b[2], b[3], b[4], b[5]}, tile.width, tile.height,   \
-                                  0};                                                              \
+        const kernel_item edge = {                                                                 \
+            {b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]}, tile.width, tile.height, 0};         \
         kernel_item middle = edge;                                                                 \
         middle.inside = 1;                                                                         \
-        const int from = clamp_int(KERNEL_MARGIN, tile.left, tile.right);                          \
-        const int to = clamp_int(tile.width - KERNEL_MARGIN, from, tile.right);                    \
+        const int from = clamp_int(tile.margin, tile.left, tile.right);                            \
+        const int to = clamp_int(tile.width - tile.margin, from, tile.right);                      \
         for (int y = tile.top; y < tile.bottom; y++) {                                             \
             INDEPENDENT for (int x = from; x < to; x++) {                                          \
                 name##_item(middle, args, x, y);                                                   \

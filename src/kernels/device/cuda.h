@@ -32,22 +32,22 @@ DEVICE float inverse_square_root(float value) {
     return __nvvm_rsqrt_approx_ftz_f(value);
 }
 
-#define KERNEL_ENTRY(name, args_type, runs, ...)                                                   \
+#define KERNEL_ENTRY(name, args_type, runs)                                                        \
     KERNEL_BODY(name, args_type);                                                                  \
-    extern "C" __attribute__((global, __VA_ARGS__)) void name(                                     \
-        uint8_t *b0, uint8_t *b1, uint8_t *b2, uint8_t *b3, uint8_t *b4, uint8_t *b5, int width,   \
-        int height, args_type args) {                                                              \
+    extern "C" __attribute__((global)) void name(                                                  \
+        uint8_t *b0, uint8_t *b1, uint8_t *b2, uint8_t *b3, uint8_t *b4, uint8_t *b5, uint8_t *b6, \
+        uint8_t *b7, int width, int height, args_type args) {                                      \
         int x = GROUP_X * __nvvm_read_ptx_sreg_ntid_x() + LOCAL_X;                                 \
         int y = GROUP_Y * __nvvm_read_ptx_sreg_ntid_y() + LOCAL_Y;                                 \
-        kernel_item item = {{b0, b1, b2, b3, b4, b5}, width, height, 0};                           \
+        kernel_item item = {{b0, b1, b2, b3, b4, b5, b6, b7}, width, height, 0};                   \
         if (runs) {                                                                                \
             name##_item(item, args, x, y);                                                         \
         }                                                                                          \
     }                                                                                              \
     KERNEL_BODY(name, args_type)
 
-#define KERNEL(name, args_type) KERNEL_ENTRY(name, args_type, x < width && y < height, )
-#define GROUP_KERNEL(name, args_type) KERNEL_ENTRY(name, args_type, true, )
+#define KERNEL(name, args_type) KERNEL_ENTRY(name, args_type, x < width && y < height)
+#define GROUP_KERNEL(name, args_type) KERNEL_ENTRY(name, args_type, true)
 #define GROUP_ITEM (void)0
 
 #endif

@@ -28,14 +28,15 @@
 
 #define KERNEL_PARAMETERS(args_type)                                                               \
     GLOBAL uchar *b0, GLOBAL uchar *b1, GLOBAL uchar *b2, GLOBAL uchar *b3, GLOBAL uchar *b4,      \
-        GLOBAL uchar *b5, int item_width, int item_height, args_type args
+        GLOBAL uchar *b5, GLOBAL uchar *b6, GLOBAL uchar *b7, int item_width, int item_height,     \
+        args_type args
 
 /* Local arrays may be declared only in a kernel itself, so a group kernel's body cannot be a
  * function of its own; it starts with GROUP_ITEM instead. */
 #define GROUP_KERNEL(name, args_type) __kernel void name(KERNEL_PARAMETERS(args_type))
 #define GROUP_ITEM                                                                                 \
     int x = get_global_id(0), y = get_global_id(1);                                                \
-    kernel_item item = {{b0, b1, b2, b3, b4, b5}, item_width, item_height, 0}
+    kernel_item item = {{b0, b1, b2, b3, b4, b5, b6, b7}, item_width, item_height, 0}
 
 #define KERNEL(name, args_type)                                                                    \
     KERNEL_BODY(name, args_type);                                                                  \

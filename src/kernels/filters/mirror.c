@@ -1,0 +1,11 @@
+#include "kernels/filters/filter_kernel.h"
+
+SAMPLE_KERNELS(mirror, filter_args) {
+    /* The last pixel, less this one's distance from the first; Cb and Cr keep their order. */
+    int component = x & (args.shape.step - 1);
+    int column = args.shape.width - args.shape.step - x + 2 * component;
+    STORE(row_load(BUFFER(uint8_t, FILTER_SOURCE) + (size_t)y * args.pitch[FILTER_SOURCE],
+                   args.shape, bytes, column));
+}
+
+FILTER(mirror, .usage = "mirror", .summary = "swap left and right")
