@@ -126,7 +126,7 @@ FPASS_API fpass_status fpass_view_set_overlay(fpass_view *view, const char *text
 
 /* Reads back the picture and the overlay as tight rows of opaque RGBA8, top row first,
  * into `pixels`, which has room for `bytes`. With NULL `pixels` it gives only the size,
- * which changes only at a draw or a bind.
+ * which changes only at a draw or a bind. `width` and `height` may be NULL.
  *
  * Blocking: until GL has drawn the picture.
  * Thread: GL-side. */

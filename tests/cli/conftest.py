@@ -62,8 +62,9 @@ class Command:
 
 @pytest.fixture(scope="session")
 def binary():
-    """The path of $FRAMEPASS_BINARY, or else of build/framepass."""
-    path = Path(os.environ.get("FRAMEPASS_BINARY", ROOT / "build" / "framepass")).resolve()
+    """$FRAMEPASS_BINARY, or else the command in $FRAMEPASS_BUILD, which defaults to build/."""
+    build = Path(os.environ.get("FRAMEPASS_BUILD", ROOT / "build"))
+    path = Path(os.environ.get("FRAMEPASS_BINARY", build / "framepass")).resolve()
     assert path.is_file(), f"{path} is missing: build it, or set FRAMEPASS_BINARY"
     return path
 

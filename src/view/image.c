@@ -1,0 +1,211 @@
+#include "view/image.h"
+
+#include "view/colour.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MAX_TAPS = 8 };
+
+static const char vertex_shader[] =
+    "uniform mat2x3 to_luma;\n"
+    "uniform vec4 to_chroma;\n"
+    "out vec4 at;\n" /* In the first plane, and in the others. */
+    "void main() {\n"
+    "    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;\n"
+    "    at.xy = vec3(corner, 1.0) * to_luma;\n"
+    "    at.zw = at.xy * to_chroma.xy + to_chroma.zw;\n"
+    "    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);\n"
+    "}\n";
+
+static const char fragment_shader[] =
+    "uniform sampler2D planes[3];\n"
+    "uniform mat3x4 to_rgb;\n"
+    "uniform ivec2 taps;\n"
+    "in vec4 at;\n"
+    "out vec4 colour;\n"
+    "vec3 fetch(vec4 p) {\n"
+    "#if PLANES == 1\n"
+    "    return texture(planes[0], p.xy).rgb;\n"
+    "#elif PLANES == 2\n"
+    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).rg);\n"
+    "#else\n"
+    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).r,\n"
+    "                texture(planes[2], p.zw).r);\n"
+    "#endif\n"
+    "}\n"
+    "void main() {\n"
+    "#if AVERAGES\n"
+    "    vec4 across = dFdx(at), up = dFdy(at);\n"
+    "    vec3 samples = vec3(0.0);\n"
+    "    for (int y = 0; y < taps.y; y++)\n"
+    "        for (int x = 0; x < taps.x; x++) {\n"
+    "            vec2 offset = (vec2(x, y) + 0.5) / vec2(taps) - 0.5;\n"
+    "            samples += fetch(at + offset.x * across + offset.y * up);\n"
+    "        }\n"
+    "    samples /= float(taps.x * taps.y);\n"
+    "#else\n"
+    "    vec3 samples = fetch(at);\n"
+    "#endif\n"
+    "    colour = vec4(vec4(samples, 1.0) * to_rgb, 1.0);\n"
+    "}\n";
+
+static fpass_status use_program(image_painter *self, uint32_t planes, bool averages,
+                                const image_program **used) {
+    image_program *program = &self->programs[planes - 1][averages];
+    if (!program->name) {
+        char defines[64];
+        (void)snprintf(defines, sizeof defines, "#define PLANES %u\n#define AVERAGES %d\n", planes,
+                       averages);
+        CHECK(gl_program(&program->name, defines, vertex_shader, fragment_shader));
+        program->to_luma = glGetUniformLocation(program->name, "to_luma");
+        program->to_chroma = glGetUniformLocation(program->name, "to_chroma");
+        program->to_rgb = glGetUniformLocation(program->name, "to_rgb");
+        program->taps = glGetUniformLocation(program->name, "taps");
+        glUseProgram(program->name);
+        glUniform1iv(glGetUniformLocation(program->name, "planes"), 3, (const GLint[]){0, 1, 2});
+    }
+    glUseProgram(program->name);
+    *used = program;
+    return FPASS_OK;
+}
+
+fpass_status image_painter_init(image_painter *self) {
+    glGenSamplers(1, &self->nearest);
+    glSamplerParameteri(self->nearest, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glSamplerParameteri(self->nearest, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    /* Compile now, so that the first frame is on time. */
+    const image_program *program;
+    for (uint32_t planes = 1; planes <= 3; planes++) {
+        CHECK(use_program(self, planes, false, &program));
+    }
+    return FPASS_OK;
+}
+
+/* A frame as it stands on the screen. */
+typedef struct shape {
+    int turns;              /* Quarter turns clockwise. */
+    uint32_t across, down;  /* In the frame's pixels. */
+    uint32_t width, height; /* In square pixels. */
+} shape;
+
+static shape shape_of(const fpass_frame *frame) {
+    const fpass_meta *meta = &frame->meta;
+    double aspect =
+        meta->aspect_num && meta->aspect_den ? (double)meta->aspect_num / meta->aspect_den : 1;
+    uint32_t width = (uint32_t)fmin(fmax(round(frame->width * aspect), 1), UINT32_MAX);
+    int turns = (meta->rotation % 360 + 360 + 45) / 90 % 4;
+    return turns % 2 ? (shape){turns, frame->height, frame->width, frame->height, width}
+                     : (shape){turns, frame->width, frame->height, width, frame->height};
+}
+
+static fpass_status check_size(const fpass_frame *frame) {
+    if (frame->width == 0 || frame->height == 0) {
+        return VIEW_FAIL(FPASS_ERROR_INVALID, "the frame has no size; pass an image that was lent");
+    }
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_display_size(const fpass_frame *frame, uint32_t *width, uint32_t *height) {
+    fpass_frame own;
+    CHECK(TAKE(fpass_frame, &own, frame));
+    CHECK(NOT_NULL(width));
+    CHECK(NOT_NULL(height));
+    CHECK(check_size(&own));
+    shape shown = shape_of(&own);
+    *width = shown.width;
+    *height = shown.height;
+    return FPASS_OK;
+}
+
+/* Maps (x, y, 1), from the viewport's bottom left, to the first plane's texture. */
+static void set_orientation(GLint uniform, int turns, bool bottom_first) {
+    static const GLfloat turned[4][2][3] = {{{1, 0, 0}, {0, -1, 1}},
+                                            {{0, -1, 1}, {-1, 0, 1}},
+                                            {{-1, 0, 1}, {0, 1, 0}},
+                                            {{0, 1, 0}, {1, 0, 0}}};
+    const GLfloat *u = turned[turns][0], *v = turned[turns][1];
+    GLfloat sign = bottom_first ? -1 : 1;
+    const GLfloat map[] = {u[0],        u[1],        u[2],
+                           sign * v[0], sign * v[1], sign * v[2] + (bottom_first ? 1.0F : 0.0F)};
+    glUniformMatrix2x3fv(uniform, 1, GL_FALSE, map);
+}
+
+/* One axis of the map from the first plane's texture to the others'. `lean` is -1 where chroma
+ * sits on the first luma sample that it covers, 1 on the last, and 0 between them. */
+static void map_chroma(uint32_t size, uint32_t shift, int lean, GLfloat *scale, GLfloat *offset) {
+    double covered = 1U << shift, chroma_size = ceil(size / covered);
+    *scale = (GLfloat)(size / covered / chroma_size);
+    *offset = (GLfloat)(-lean * (covered - 1) / (2 * covered) / chroma_size);
+}
+
+static void set_siting(GLint uniform, const fpass_frame *frame, const fpass_format_info *format) {
+    int32_t siting = frame->meta.siting;
+    bool centred = siting == FPASS_SITING_CENTER || siting == FPASS_SITING_TOP ||
+                   siting == FPASS_SITING_BOTTOM;
+    int lean_down = (siting == FPASS_SITING_BOTTOM || siting == FPASS_SITING_BOTTOM_LEFT) -
+                    (siting == FPASS_SITING_TOP || siting == FPASS_SITING_TOP_LEFT);
+    GLfloat map[4];
+    map_chroma(frame->width, format->chroma_shift_x, centred ? 0 : -1, &map[0], &map[2]);
+    map_chroma(frame->height, format->chroma_shift_y,
+               frame->meta.origin == FPASS_ORIGIN_BOTTOM ? -lean_down : lean_down, &map[1],
+               &map[3]);
+    glUniform4fv(uniform, 1, map);
+}
+
+/* A bilinear tap covers two pixels, so shrinking further needs more, or fine detail shimmers. */
+static GLint taps_for(uint32_t source, GLsizei target) {
+    return (GLint)fmin(ceil(source / (2.0 * target)), MAX_TAPS);
+}
+
+static fpass_status check_frame(const fpass_frame *frame, fpass_format_info *format) {
+    CHECK(from_core(fpass_format_get_info(frame->format, format)));
+    CHECK(check_size(frame));
+    if (format->planes > 3) {
+        return VIEW_FAIL(FPASS_ERROR_INVALID, "this view cannot draw %s; update libframepass-view",
+                         format->name);
+    }
+    for (uint32_t i = 0; i < format->planes; i++) {
+        if (!frame->plane[i].texture) {
+            return VIEW_FAIL(FPASS_ERROR_INVALID,
+                             "the frame has no GL texture; read it from a channel whose reader is "
+                             "the view's endpoint");
+        }
+    }
+    return FPASS_OK;
+}
+
+fpass_status image_paint(image_painter *self, const fpass_frame *frame, const canvas *target) {
+    fpass_format_info format = FPASS_INIT(fpass_format_info);
+    colour_map colours;
+    CHECK(check_frame(frame, &format));
+    CHECK(colour_map_of(frame, &format, &colours));
+    shape shown = shape_of(frame);
+    area fit = area_fit(shown.width, shown.height, target->width, target->height);
+    GLint taps[] = {taps_for(shown.across, fit.width), taps_for(shown.down, fit.height)};
+
+    const image_program *program;
+    CHECK(use_program(self, format.planes, taps[0] * taps[1] > 1, &program));
+    set_orientation(program->to_luma, shown.turns, frame->meta.origin == FPASS_ORIGIN_BOTTOM);
+    set_siting(program->to_chroma, frame, &format);
+    glUniformMatrix3x4fv(program->to_rgb, 1, GL_FALSE, (const GLfloat *)&colours);
+    glUniform2iv(program->taps, 1, taps);
+    for (uint32_t i = 0; i < format.planes; i++) {
+        gl_bind_texture(i, frame->plane[i].texture);
+    }
+    /* Pixel for pixel, no filter may round, or spread a NaN to its neighbours. */
+    if (shown.across == (uint32_t)fit.width && shown.down == (uint32_t)fit.height) {
+        glBindSampler(0, self->nearest);
+    }
+
+    if (fit.width != target->width || fit.height != target->height) {
+        gl_clear_black();
+    }
+    glViewport(fit.x, fit.y, fit.width, fit.height);
+    gl_cover();
+    /* A texture that stays bound would outlive its channel. */
+    for (uint32_t i = format.planes; i-- > 0;) {
+        gl_bind_texture(i, 0);
+    }
+    return FPASS_OK;
+}

@@ -1,0 +1,21 @@
+/* Draws an image frame in one pass. */
+#ifndef FRAMEPASS_VIEW_IMAGE_H
+#define FRAMEPASS_VIEW_IMAGE_H
+
+#include "view/gl.h"
+
+typedef struct image_program {
+    GLuint name;
+    GLint to_luma, to_chroma, to_rgb, taps;
+} image_program;
+
+typedef struct image_painter {
+    image_program programs[3][2]; /* By planes, and by whether it averages. */
+    GLuint nearest;
+} image_painter;
+
+fpass_status image_painter_init(image_painter *self);
+/* `target` is bound. */
+fpass_status image_paint(image_painter *self, const fpass_frame *frame, const canvas *target);
+
+#endif

@@ -1,0 +1,266 @@
+/* A view's life, settings and events. */
+#include "view/view.h"
+
+#include "view/scene.h"
+
+#include <stdlib.h>
+
+#define DETACH_TIMEOUT FPASS_MS(10000)
+
+/* EGL and GLX refuse to displace each other's context, so a switch releases this one first. */
+static _Thread_local surface *held;
+
+static void release_held(void) {
+    if (held && surface_is_current(held)) {
+        held->release(held);
+    }
+    held = NULL;
+}
+
+static fpass_status hold(surface *wanted) {
+    if (!surface_is_current(wanted)) {
+        release_held();
+        CHECK(wanted->make_current(wanted));
+    }
+    held = wanted;
+    return FPASS_OK;
+}
+
+fpass_status view_enter(const fpass_view *view) {
+    CHECK(NOT_NULL(view));
+    if (!surface_is_current(view->surface)) {
+        return VIEW_FAIL(FPASS_ERROR_CONTEXT, "the view's context is not current on this thread; "
+                                              "call fpass_view_make_current");
+    }
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_make_current(fpass_view *view) {
+    CHECK(NOT_NULL(view));
+    return hold(view->surface);
+}
+
+fpass_status fpass_view_release_current(fpass_view *view) {
+    CHECK(view_enter(view));
+    held = view->surface;
+    release_held();
+    return FPASS_OK;
+}
+
+static fpass_status check_size(uint32_t width, uint32_t height, uint32_t max_side) {
+    if (width == 0 || height == 0) {
+        return VIEW_FAIL(FPASS_ERROR_INVALID, "a view of %ux%u is empty; give both sides", width,
+                         height);
+    }
+    if (width > max_side || height > max_side) {
+        return VIEW_FAIL(FPASS_ERROR_LIMIT, "a view of %ux%u is past the limit of %u a side", width,
+                         height, max_side);
+    }
+    return FPASS_OK;
+}
+
+static fpass_status complete_desc(fpass_view_desc *desc) {
+    if (desc->target < FPASS_VIEW_AUTO || desc->target > FPASS_VIEW_OFFSCREEN) {
+        return VIEW_FAIL(FPASS_ERROR_INVALID, "%d is not a view target", desc->target);
+    }
+    if (desc->flags & ~(uint32_t)(FPASS_VIEW_NO_VSYNC | FPASS_VIEW_FULLSCREEN)) {
+        return VIEW_FAIL(FPASS_ERROR_INVALID, "the view's flags %#x are unknown", desc->flags);
+    }
+    if (desc->frames_ahead > FPASS_MAX_SLOTS) {
+        return VIEW_FAIL(FPASS_ERROR_LIMIT, "frames_ahead is %u, and the limit is %d",
+                         desc->frames_ahead, FPASS_MAX_SLOTS);
+    }
+    if (desc->width == 0 && desc->height == 0) {
+        desc->width = 1280;
+        desc->height = 720;
+    }
+    desc->title = desc->title ? desc->title : "framepass";
+    return check_size(desc->width, desc->height, FPASS_MAX_SIDE);
+}
+
+static fpass_status open_surface(fpass_view *view, const fpass_view_desc *desc) {
+    bool is_auto = desc->target == FPASS_VIEW_AUTO;
+    if (desc->target == FPASS_VIEW_WINDOW || (is_auto && window_possible())) {
+        fpass_status status = window_open(desc, &view->surface);
+        view->windowed = status == FPASS_OK;
+        if (view->windowed || !is_auto) {
+            return status;
+        }
+        if (desc->log.write) {
+            desc->log.write(desc->log.user, FPASS_LOG_WARNING, fpass_view_last_error());
+        }
+    }
+    return offscreen_open(&view->surface);
+}
+
+static fpass_status set_up(fpass_view *view, const fpass_view_desc *desc) {
+    release_held();
+    CHECK(open_surface(view, desc));
+    held = view->surface;
+
+    fpass_endpoint_info gl = FPASS_INIT(fpass_endpoint_info);
+    CHECK(from_core(fpass_gl_open(&FPASS_INIT(fpass_gl_desc, .log = desc->log), &view->gl)));
+    CHECK(from_core(fpass_endpoint_get_info(view->gl, &gl)));
+    view->max_side = gl.max_side;
+    CHECK(check_size(desc->width, desc->height, view->max_side));
+    view->width = desc->width;
+    view->height = desc->height;
+    view->frames_ahead = desc->frames_ahead;
+    CHECK(fpass_view_set_scene(view, &FPASS_INIT(fpass_view_scene)));
+    CHECK(fpass_view_set_vsync(view, !(desc->flags & FPASS_VIEW_NO_VSYNC)));
+    if (desc->flags & FPASS_VIEW_FULLSCREEN) {
+        CHECK(fpass_view_set_fullscreen(view, 1));
+    }
+    glGenVertexArrays(1, &view->vertex_array);
+    CHECK(image_painter_init(&view->images));
+    return picture_prepare(view, false);
+}
+
+/* Leaves `next`, which may be NULL, current. */
+static void tear_down(fpass_view *view, surface *next) {
+    bool in_use = view->gl && (hold(view->surface) != FPASS_OK ||
+                               fpass_gl_detach(view->gl, DETACH_TIMEOUT) == FPASS_AGAIN);
+    fpass_endpoint_destroy(&view->gl);
+    if (held == view->surface) {
+        release_held();
+    }
+    if (view->surface && !in_use) {
+        view->surface->close(view->surface);
+    }
+    free(view);
+    if (next) {
+        (void)hold(next);
+    }
+}
+
+static surface *current_surface(void) {
+    return held && surface_is_current(held) ? held : NULL;
+}
+
+fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view **view) {
+    CHECK(NOT_NULL(view));
+    *view = NULL;
+    fpass_view_desc own = {0};
+    if (desc) {
+        CHECK(TAKE(fpass_view_desc, &own, desc));
+    }
+    CHECK(complete_desc(&own));
+    fpass_view *opened = calloc(1, sizeof *opened);
+    if (!opened) {
+        return VIEW_FAIL(FPASS_ERROR_MEMORY, "no host memory for a view");
+    }
+    surface *before = current_surface();
+    fpass_status status = set_up(opened, &own);
+    if (status != FPASS_OK) {
+        tear_down(opened, before);
+        return status;
+    }
+    *view = opened;
+    return FPASS_OK;
+}
+
+void fpass_view_destroy(fpass_view **view) {
+    if (view && *view) {
+        surface *before = current_surface();
+        tear_down(*view, before == (*view)->surface ? NULL : before);
+        *view = NULL;
+    }
+}
+
+void view_size(const fpass_view *view, uint32_t *width, uint32_t *height) {
+    *width = view->width;
+    *height = view->height;
+    if (view->windowed) {
+        window_size(view->surface, width, height);
+    }
+}
+
+fpass_status fpass_view_get_info(fpass_view *view, fpass_view_info *info) {
+    CHECK(NOT_NULL(view));
+    fpass_view_info own = {.target = FPASS_VIEW_OFFSCREEN, .gl = view->gl, .vsync = view->vsync};
+    view_size(view, &own.width, &own.height);
+    if (view->windowed) {
+        own.target = FPASS_VIEW_WINDOW;
+        window_describe(view->surface, &own);
+    }
+    return GIVE(fpass_view_info, info, &own);
+}
+
+fpass_endpoint *fpass_view_gl(fpass_view *view) {
+    return view ? view->gl : NULL;
+}
+
+fpass_status fpass_view_resize(fpass_view *view, uint32_t width, uint32_t height) {
+    CHECK(NOT_NULL(view));
+    CHECK(check_size(width, height, view->max_side));
+    view->width = width;
+    view->height = height;
+    if (view->windowed) {
+        window_resize(view->surface, width, height);
+    }
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_set_title(fpass_view *view, const char *title) {
+    CHECK(NOT_NULL(view));
+    CHECK(NOT_NULL(title));
+    if (view->windowed) {
+        window_set_title(view->surface, title);
+    }
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_set_fullscreen(fpass_view *view, uint32_t fullscreen) {
+    CHECK(NOT_NULL(view));
+    return view->windowed ? window_set_fullscreen(view->surface, fullscreen != 0) : FPASS_OK;
+}
+
+fpass_status fpass_view_set_vsync(fpass_view *view, uint32_t vsync) {
+    CHECK(view_enter(view));
+    view->vsync = view->windowed && window_set_vsync(vsync != 0);
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_set_overlay(fpass_view *view, const char *text) {
+    CHECK(NOT_NULL(view));
+    overlay_set(&view->overlay, text);
+    return FPASS_OK;
+}
+
+fpass_status fpass_view_get_scene(fpass_view *view, fpass_view_scene *scene) {
+    CHECK(NOT_NULL(view));
+    return GIVE(fpass_view_scene, scene, &view->scene);
+}
+
+fpass_status fpass_view_set_scene(fpass_view *view, const fpass_view_scene *scene) {
+    CHECK(NOT_NULL(view));
+    fpass_view_scene own;
+    CHECK(TAKE(fpass_view_scene, &own, scene));
+    CHECK(scene_complete(&own));
+    view->scene = own;
+    return FPASS_OK;
+}
+
+static void follow_mouse(fpass_view *view) {
+    input *done = &view->input;
+    if (view->shows_points && (done->drag_x != 0 || done->drag_y != 0 || done->wheel != 0)) {
+        scene_steer(&view->scene, done->drag_x, done->drag_y, done->wheel);
+        done->redraw = true;
+    }
+    done->drag_x = done->drag_y = done->wheel = 0;
+}
+
+fpass_status fpass_view_poll(fpass_view *view, fpass_view_event *event) {
+    CHECK(NOT_NULL(view));
+    fpass_view_event next = {0};
+    CHECK(GIVE(fpass_view_event, event, &next)); /* A bad struct must not cost an event. */
+    if (view->windowed) {
+        window_gather(view->surface, &view->input);
+        follow_mouse(view);
+    }
+    if (!events_next(&view->input, &next)) {
+        return FPASS_AGAIN;
+    }
+    view_size(view, &next.width, &next.height);
+    return GIVE(fpass_view_event, event, &next);
+}
