@@ -117,8 +117,8 @@ static fpass_status adopt(EGLDisplay display, EGLContext context, surface **open
         eglDestroyContext(display, context);
         return VIEW_FAIL(FPASS_ERROR_MEMORY, "no host memory for a view");
     }
-    *self =
-        (offscreen){{context, current_context, make_current, release, close_offscreen}, display};
+    *self = (offscreen){{context, current_context, make_current, release, close_offscreen, NULL},
+                        display};
     fpass_status status = make_current(&self->base);
     if (status != FPASS_OK) {
         close_offscreen(&self->base);

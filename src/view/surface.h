@@ -11,6 +11,7 @@ struct surface {
     fpass_status (*make_current)(surface *self);
     void (*release)(surface *self);
     void (*close)(surface *self);
+    surface *next;
 };
 
 static inline bool surface_is_current(const surface *self) {

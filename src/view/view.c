@@ -3,27 +3,50 @@
 
 #include "view/scene.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #define DETACH_TIMEOUT FPASS_MS(10000)
 
-/* EGL and GLX refuse to displace each other's context, so a switch releases this one first. */
-static _Thread_local surface *held;
+/* The surfaces of all open views. EGL and GLX refuse to displace each other's context, so a
+ * switch has to find the one that is current, and release it. */
+static surface *surfaces;
+static pthread_mutex_t surfaces_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void release_held(void) {
-    if (held && surface_is_current(held)) {
-        held->release(held);
-    }
-    held = NULL;
+static void list_surface(surface *added) {
+    pthread_mutex_lock(&surfaces_lock);
+    added->next = surfaces;
+    surfaces = added;
+    pthread_mutex_unlock(&surfaces_lock);
 }
 
-static fpass_status hold(surface *wanted) {
-    if (!surface_is_current(wanted)) {
-        release_held();
-        CHECK(wanted->make_current(wanted));
+static void unlist_surface(const surface *removed) {
+    pthread_mutex_lock(&surfaces_lock);
+    surface **link = &surfaces;
+    while (*link != removed) {
+        link = &(*link)->next;
     }
-    held = wanted;
-    return FPASS_OK;
+    *link = removed->next;
+    pthread_mutex_unlock(&surfaces_lock);
+}
+
+static surface *current_surface(void) {
+    pthread_mutex_lock(&surfaces_lock);
+    surface *found = surfaces;
+    while (found && !surface_is_current(found)) {
+        found = found->next;
+    }
+    pthread_mutex_unlock(&surfaces_lock);
+    return found;
+}
+
+/* `wanted` may be NULL. */
+static fpass_status switch_to(surface *wanted) {
+    surface *current = current_surface();
+    if (current && current != wanted) {
+        current->release(current);
+    }
+    return wanted && wanted != current ? wanted->make_current(wanted) : FPASS_OK;
 }
 
 fpass_status view_enter(const fpass_view *view) {
@@ -37,14 +60,12 @@ fpass_status view_enter(const fpass_view *view) {
 
 fpass_status fpass_view_make_current(fpass_view *view) {
     CHECK(NOT_NULL(view));
-    return hold(view->surface);
+    return switch_to(view->surface);
 }
 
 fpass_status fpass_view_release_current(fpass_view *view) {
     CHECK(view_enter(view));
-    held = view->surface;
-    release_held();
-    return FPASS_OK;
+    return switch_to(NULL);
 }
 
 static fpass_status check_size(uint32_t width, uint32_t height, uint32_t max_side) {
@@ -94,9 +115,9 @@ static fpass_status open_surface(fpass_view *view, const fpass_view_desc *desc) 
 }
 
 static fpass_status set_up(fpass_view *view, const fpass_view_desc *desc) {
-    release_held();
+    CHECK(switch_to(NULL));
     CHECK(open_surface(view, desc));
-    held = view->surface;
+    list_surface(view->surface);
 
     fpass_endpoint_info gl = FPASS_INIT(fpass_endpoint_info);
     CHECK(from_core(fpass_gl_open(&FPASS_INIT(fpass_gl_desc, .log = desc->log), &view->gl)));
@@ -118,23 +139,16 @@ static fpass_status set_up(fpass_view *view, const fpass_view_desc *desc) {
 
 /* Leaves `next`, which may be NULL, current. */
 static void tear_down(fpass_view *view, surface *next) {
-    bool in_use = view->gl && (hold(view->surface) != FPASS_OK ||
+    bool in_use = view->gl && (switch_to(view->surface) != FPASS_OK ||
                                fpass_gl_detach(view->gl, DETACH_TIMEOUT) == FPASS_AGAIN);
     fpass_endpoint_destroy(&view->gl);
-    if (held == view->surface) {
-        release_held();
-    }
+    (void)switch_to(NULL);
     if (view->surface && !in_use) {
+        unlist_surface(view->surface);
         view->surface->close(view->surface);
     }
     free(view);
-    if (next) {
-        (void)hold(next);
-    }
-}
-
-static surface *current_surface(void) {
-    return held && surface_is_current(held) ? held : NULL;
+    (void)switch_to(next);
 }
 
 fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view **view) {
