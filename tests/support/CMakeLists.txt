@@ -1,0 +1,20 @@
+pkg_check_modules(TEST_GL REQUIRED IMPORTED_TARGET epoxy x11)
+find_program(FRAMEPASS_CLANG NAMES clang REQUIRED)
+
+set(ptx ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
+add_custom_command(
+  OUTPUT ${ptx}
+  COMMAND ${FRAMEPASS_CLANG} -x cuda --cuda-device-only --cuda-gpu-arch=sm_52 -nocudainc -nocudalib
+          --cuda-path=${CMAKE_CURRENT_BINARY_DIR} -O2 -S -o ${ptx}
+          ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu
+  DEPENDS kernels.cu pattern_word.h
+  VERBATIM)
+set_source_files_properties(side_cuda.c PROPERTIES OBJECT_DEPENDS ${ptx}
+                                                   COMPILE_DEFINITIONS PTX_PATH="${ptx}")
+
+add_library(framepass-test-support STATIC
+  check.c gl_context.c gl_tools.c pattern.c random.c rig.c side.c side_cpu.c side_cuda.c side_gl.c
+  side_opencl.c suite.c suite_cases.c ${ptx})
+target_include_directories(framepass-test-support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(framepass-test-support PUBLIC framepass framepass-driver PkgConfig::CMOCKA
+                                                    PkgConfig::TEST_GL)

@@ -3,6 +3,8 @@
 #ifndef FRAMEPASS_TESTS_SUPPORT_PATTERN_H
 #define FRAMEPASS_TESTS_SUPPORT_PATTERN_H
 
+#include "support/pattern_word.h"
+
 #include <framepass/framepass.h>
 
 /* The bytes of one plane. A buffer is one row of its bytes_used. */
@@ -18,6 +20,7 @@ typedef struct plane_shape {
 uint32_t pattern_planes(const fpass_frame *frame);
 plane_shape pattern_shape(const fpass_frame *frame, uint32_t plane);
 
+pattern_terms pattern_terms_of(const plane_shape *shape, uint32_t seed);
 void pattern_fill(const plane_shape *shape, uint32_t seed, void *data, size_t pitch);
 /* NULL if `data` holds the pattern, else what differs; valid until the thread's next call. */
 const char *pattern_difference(const plane_shape *shape, uint32_t seed, const void *data,

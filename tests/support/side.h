@@ -40,8 +40,13 @@ side *side_open(fpass_api api, const side_options *options, const char **why);
 /* Waits for the side's work, destroys all that it has and clears the pointer. Accepts NULL. */
 void side_close(side **self);
 
+fpass_endpoint_info side_endpoint_info(const side *self);
+
 /* Makes a GL side's context current. Does nothing for the others. */
 void side_use(side *self);
+/* Make a CUDA side's context current for the test's own driver calls, and undo that. */
+void side_push(side *self);
+void side_pop(side *self);
 /* For a GL side whose endpoint is detached: destroys its context, and makes a new one current. */
 void side_replace_context(side *self);
 

@@ -1,0 +1,87 @@
+#include "support/rig.h"
+
+#include "driver/os.h"
+
+static side *open_own(fpass_api api, const side_options *options) {
+    const char *why;
+    side *opened = side_open(api, options, &why);
+    if (!opened) {
+        FAIL("%s", why);
+    }
+    return opened;
+}
+
+void rig_own_sides(rig *self, const side_options *options) {
+    CHECK(!self->owns_sides);
+    fpass_channel_destroy(&self->channel);
+    self->writer = self->reader = NULL;
+    self->owns_sides = true;
+    self->writer = open_own(self->variant.writer, options);
+    self->reader = open_own(self->variant.reader, options);
+    self->desc.writer = self->writer->endpoint;
+    self->desc.reader = self->reader->endpoint;
+}
+
+fpass_status rig_try_create(rig *self) {
+    fpass_channel_destroy(&self->channel);
+    side_use(self->writer);
+    side_use(self->reader);
+    return fpass_channel_create(&self->desc, &self->channel);
+}
+
+void rig_create(rig *self) {
+    CHECK_OK(rig_try_create(self));
+}
+
+fpass_status rig_write_begin(rig *self, uint64_t timeout_ns, fpass_frame *frame) {
+    *frame = FPASS_INIT(fpass_frame);
+    side_use(self->writer);
+    return fpass_write_begin(self->channel, self->writer->queue, timeout_ns, frame);
+}
+
+fpass_status rig_write_end(rig *self, const fpass_frame *frame) {
+    side_use(self->writer);
+    return fpass_write_end(self->channel, frame);
+}
+
+fpass_status rig_read_begin(rig *self, uint64_t timeout_ns, fpass_frame *frame) {
+    *frame = FPASS_INIT(fpass_frame);
+    side_use(self->reader);
+    return fpass_read_begin(self->channel, self->reader->queue, timeout_ns, frame);
+}
+
+fpass_status rig_read_end(rig *self, const fpass_frame *frame) {
+    side_use(self->reader);
+    return fpass_read_end(self->channel, frame);
+}
+
+void rig_write(rig *self, uint32_t seed) {
+    fpass_frame frame;
+    CHECK_OK(rig_write_begin(self, PATIENCE, &frame));
+    side_fill(self->writer, &frame, seed);
+    frame.meta.tag = seed;
+    CHECK_OK(rig_write_end(self, &frame));
+}
+
+void rig_await(rig *self, uint32_t seed, fpass_frame *frame) {
+    uint64_t deadline = os_deadline(PATIENCE);
+    CHECK_OK(rig_read_begin(self, PATIENCE, frame));
+    while (self->desc.mode == FPASS_LATEST && frame->meta.tag != seed && os_now_ns() < deadline) {
+        CHECK_OK(rig_read_end(self, frame));
+        CHECK_OK(rig_read_begin(self, PATIENCE, frame));
+    }
+    assert_int_equal(frame->meta.tag, seed);
+}
+
+void rig_read(rig *self, uint32_t seed) {
+    fpass_frame frame;
+    rig_await(self, seed, &frame);
+    side_check(self->reader, &frame, seed);
+    CHECK_OK(rig_read_end(self, &frame));
+}
+
+fpass_counters rig_counters(rig *self) {
+    fpass_counters counters = FPASS_INIT(fpass_counters);
+    CHECK_OK(fpass_channel_get_counters(self->channel, &counters));
+    return counters;
+}

@@ -1,0 +1,267 @@
+#include "support/side_ops.h"
+
+#include <stdatomic.h>
+
+enum { GROUP_ITEMS = 16 };
+
+/* Only NVIDIA's devices have a clock that a kernel can read; the others count. */
+static const char kernel_source[] = SOURCE_TEXT(
+    PATTERN_WORD_FUNCTION) "\n"
+                           "kernel void fill(global uchar *data, ulong offset, ulong pitch, ulong "
+                           "row_bytes,\n"
+                           "                 uint key, uint keep, uint set) {\n"
+                           "    ulong x = get_global_id(0), y = get_global_id(1);\n"
+                           "    uint word = (pattern_word(key, x, y) & keep) | set;\n"
+                           "    for (ulong at = x * 4; at < x * 4 + 4 && at < row_bytes; at++, "
+                           "word >>= 8)\n"
+                           "        data[offset + y * pitch + at] = word;\n"
+                           "}\n"
+                           "kernel void tally(global const uint *data, ulong pitch, uint width, "
+                           "uint key,\n"
+                           "                  global uint *wrong) {\n"
+                           "    uint x = get_global_id(0), y = get_global_id(1);\n"
+                           "    if (x < width && data[y * pitch / 4 + x] != pattern_word(key, x, "
+                           "y))\n"
+                           "        atomic_inc(wrong);\n"
+                           "}\n"
+                           "kernel void spin(uint microseconds, global uint *sink) {\n"
+                           "    if (get_global_id(0)) return;\n"
+                           "#ifdef __NV_CL_C_VERSION\n"
+                           "    ulong start, now;\n"
+                           "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(start));\n"
+                           "    do asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now));\n"
+                           "    while (now - start < microseconds * 1000UL);\n"
+                           "#else\n"
+                           "    uint value = 1;\n"
+                           "    for (ulong i = 0; i < microseconds * 300UL; i++) value = "
+                           "pattern_word(value, i, 0);\n"
+                           "    sink[1] = value;\n"
+                           "#endif\n"
+                           "}\n";
+
+struct side_state {
+    cl_command_queue queue;
+    cl_program program;
+    cl_kernel fill, tally, spin;
+    cl_mem counters; /* Wrong pixels, then a word that keeps `spin` from being optimised away. */
+    _Atomic(cl_event) gate;
+};
+
+typedef struct argument {
+    size_t bytes;
+    const void *value;
+} argument;
+
+#define ARGUMENT(value)                                                                            \
+    { sizeof(__typeof__(value)), &(value) }
+
+static cl_kernel find_kernel(side *self, const char *name) {
+    cl_int error;
+    cl_kernel kernel = self->cl->clCreateKernel(self->state->program, name, &error);
+    CHECK_DRIVER(error);
+    return kernel;
+}
+
+static void build_kernels(side *self) {
+    const opencl_driver *cl = self->cl;
+    struct side_state *state = self->state;
+    const char *source = kernel_source;
+    cl_device_id device = self->device_id;
+    cl_int error;
+    state->program = cl->clCreateProgramWithSource(self->context, 1, &source, NULL, &error);
+    CHECK_DRIVER(error);
+    if (cl->clBuildProgram(state->program, 1, &device, "", NULL, NULL) != CL_SUCCESS) {
+        char log[4096] = "";
+        cl->clGetProgramBuildInfo(state->program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log,
+                                  NULL);
+        FAIL("the kernels do not build: %s", log);
+    }
+    state->fill = find_kernel(self, "fill");
+    state->tally = find_kernel(self, "tally");
+    state->spin = find_kernel(self, "spin");
+}
+
+static cl_mem create_buffer(side *self, size_t bytes) {
+    cl_int error;
+    cl_mem buffer = self->cl->clCreateBuffer(self->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+    CHECK_DRIVER(error);
+    return buffer;
+}
+
+static void opencl_finish(side *self) {
+    CHECK_DRIVER(self->cl->clFinish(self->queue.handle));
+}
+
+static void zero_tally(side *self) {
+    const cl_uint zero = 0;
+    CHECK_DRIVER(self->cl->clEnqueueWriteBuffer(self->queue.handle, self->state->counters, CL_TRUE,
+                                                0, sizeof zero, &zero, 0, NULL, NULL));
+}
+
+static const char *opencl_open(side *self, const side_options *options) {
+    fpass_opencl_desc desc = FPASS_INIT(fpass_opencl_desc, .log = options->log);
+    const char *why = side_why_unavailable(fpass_opencl_open(&desc, &self->endpoint));
+    const opencl_driver *cl = self->cl = why ? NULL : opencl_driver_load(&why);
+    if (!cl) {
+        return why;
+    }
+    fpass_endpoint_info info = side_endpoint_info(self);
+    self->context = info.context;
+    self->device_id = info.device_id;
+    CHECK_DRIVER(cl->clRetainContext(self->context));
+
+    struct side_state *state = self->state = check_allocate(sizeof *state);
+    cl_int error;
+    state->queue = cl->clCreateCommandQueue(self->context, self->device_id, 0, &error);
+    CHECK_DRIVER(error);
+    self->queue = fpass_opencl_queue(state->queue);
+    build_kernels(self);
+    state->counters = create_buffer(self, 2 * sizeof(cl_uint));
+    zero_tally(self);
+    return NULL;
+}
+
+static void opencl_close(side *self) {
+    const opencl_driver *cl = self->cl;
+    struct side_state *state = self->state;
+    cl->clReleaseMemObject(state->counters);
+    cl->clReleaseKernel(state->fill);
+    cl->clReleaseKernel(state->tally);
+    cl->clReleaseKernel(state->spin);
+    cl->clReleaseProgram(state->program);
+    cl->clReleaseCommandQueue(state->queue);
+    cl->clReleaseContext(self->context);
+}
+
+/* One size of group, since PoCL compiles a kernel anew for each. */
+static void launch(side *self, cl_kernel kernel, size_t columns, size_t rows,
+                   const argument *arguments, size_t count) {
+    for (cl_uint i = 0; i < count; i++) {
+        CHECK_DRIVER(self->cl->clSetKernelArg(kernel, i, arguments[i].bytes, arguments[i].value));
+    }
+    const size_t items[] = {(columns + GROUP_ITEMS - 1) / GROUP_ITEMS * GROUP_ITEMS, rows};
+    const size_t group[] = {GROUP_ITEMS, 1};
+    CHECK_DRIVER(self->cl->clEnqueueNDRangeKernel(self->queue.handle, kernel, 2, NULL, items, group,
+                                                  0, NULL, NULL));
+}
+
+static bool is_image(side *self, const fpass_plane *plane) {
+    cl_mem_object_type type;
+    CHECK_DRIVER(self->cl->clGetMemObjectInfo(plane->mem, CL_MEM_TYPE, sizeof type, &type, NULL));
+    return type == CL_MEM_OBJECT_IMAGE2D;
+}
+
+static const size_t origin[3] = {0, 0, 0};
+
+static void fill_buffer(side *self, const fpass_plane *plane, const plane_shape *shape,
+                        uint32_t seed) {
+    pattern_terms terms = pattern_terms_of(shape, seed);
+    const argument arguments[] = {ARGUMENT(plane->mem),   ARGUMENT(plane->offset),
+                                  ARGUMENT(plane->pitch), ARGUMENT(shape->row_bytes),
+                                  ARGUMENT(terms.key),    ARGUMENT(terms.keep),
+                                  ARGUMENT(terms.set)};
+    launch(self, self->state->fill, (shape->row_bytes + 3) / 4, shape->rows, arguments,
+           COUNT_OF(arguments));
+}
+
+static fpass_plane scratch_plane(side *self, const plane_shape *shape) {
+    return (fpass_plane){.mem = create_buffer(self, shape->row_bytes * shape->rows),
+                         .pitch = shape->row_bytes};
+}
+
+static void opencl_fill(side *self, const fpass_frame *frame, const plane_shape *shape,
+                        uint32_t seed) {
+    const fpass_plane *plane = &frame->plane[shape->index];
+    if (!is_image(self, plane)) {
+        fill_buffer(self, plane, shape, seed);
+        return;
+    }
+    const size_t region[] = {shape->width, shape->rows, 1};
+    fpass_plane scratch = scratch_plane(self, shape);
+    fill_buffer(self, &scratch, shape, seed);
+    CHECK_DRIVER(self->cl->clEnqueueCopyBufferToImage(self->queue.handle, scratch.mem, plane->mem,
+                                                      0, origin, region, 0, NULL, NULL));
+    self->cl->clReleaseMemObject(scratch.mem);
+}
+
+static void opencl_download(side *self, const fpass_frame *frame, const plane_shape *shape,
+                            void *rows) {
+    const fpass_plane *plane = &frame->plane[shape->index];
+    cl_command_queue queue = self->queue.handle;
+    if (is_image(self, plane)) {
+        const size_t region[] = {shape->width, shape->rows, 1};
+        CHECK_DRIVER(self->cl->clEnqueueReadImage(queue, plane->mem, CL_TRUE, origin, region, 0, 0,
+                                                  rows, 0, NULL, NULL));
+    } else if (shape->rows == 1) {
+        CHECK_DRIVER(self->cl->clEnqueueReadBuffer(queue, plane->mem, CL_TRUE, plane->offset,
+                                                   shape->row_bytes, rows, 0, NULL, NULL));
+    } else {
+        const size_t start[] = {plane->offset, 0, 0}, region[] = {shape->row_bytes, shape->rows, 1};
+        CHECK_DRIVER(self->cl->clEnqueueReadBufferRect(queue, plane->mem, CL_TRUE, start, origin,
+                                                       region, plane->pitch, 0, shape->row_bytes, 0,
+                                                       rows, 0, NULL, NULL));
+    }
+}
+
+static void tally_buffer(side *self, const fpass_plane *plane, const plane_shape *shape,
+                         uint32_t seed) {
+    const argument arguments[] = {ARGUMENT(plane->mem), ARGUMENT(plane->pitch),
+                                  ARGUMENT(shape->width), ARGUMENT(seed),
+                                  ARGUMENT(self->state->counters)};
+    launch(self, self->state->tally, shape->width, shape->rows, arguments, COUNT_OF(arguments));
+}
+
+static void opencl_tally(side *self, const fpass_frame *frame, uint32_t seed) {
+    plane_shape shape = pattern_shape(frame, 0);
+    const fpass_plane *plane = &frame->plane[0];
+    if (!is_image(self, plane)) {
+        tally_buffer(self, plane, &shape, seed);
+        return;
+    }
+    const size_t region[] = {shape.width, shape.rows, 1};
+    fpass_plane scratch = scratch_plane(self, &shape);
+    CHECK_DRIVER(self->cl->clEnqueueCopyImageToBuffer(self->queue.handle, plane->mem, scratch.mem,
+                                                      origin, region, 0, 0, NULL, NULL));
+    tally_buffer(self, &scratch, &shape, seed);
+    self->cl->clReleaseMemObject(scratch.mem);
+}
+
+static uint64_t opencl_wrong_pixels(side *self) {
+    cl_uint wrong = 0;
+    CHECK_DRIVER(self->cl->clEnqueueReadBuffer(self->queue.handle, self->state->counters, CL_TRUE,
+                                               0, sizeof wrong, &wrong, 0, NULL, NULL));
+    zero_tally(self);
+    return wrong;
+}
+
+static void opencl_delay(side *self, uint32_t microseconds) {
+    const argument arguments[] = {ARGUMENT(microseconds), ARGUMENT(self->state->counters)};
+    launch(self, self->state->spin, 1, 1, arguments, COUNT_OF(arguments));
+}
+
+static void opencl_set_gate(side *self, bool open) {
+    const opencl_driver *cl = self->cl;
+    cl_event gate = atomic_exchange(&self->state->gate, NULL);
+    if (gate) {
+        CHECK_DRIVER(cl->clSetUserEventStatus(gate, CL_COMPLETE));
+        cl->clReleaseEvent(gate);
+    }
+    if (!open) {
+        cl_int error;
+        gate = cl->clCreateUserEvent(self->context, &error);
+        CHECK_DRIVER(error);
+        CHECK_DRIVER(cl->clEnqueueBarrierWithWaitList(self->queue.handle, 1, &gate, NULL));
+        self->state->gate = gate;
+    }
+}
+
+const side_ops side_opencl_ops = {.name = "opencl",
+                                  .open = opencl_open,
+                                  .close = opencl_close,
+                                  .fill = opencl_fill,
+                                  .download = opencl_download,
+                                  .tally = opencl_tally,
+                                  .wrong_pixels = opencl_wrong_pixels,
+                                  .delay = opencl_delay,
+                                  .set_gate = opencl_set_gate,
+                                  .finish = opencl_finish};
