@@ -73,13 +73,18 @@ void side_fill(side *self, const fpass_frame *frame, uint32_t seed) {
     }
 }
 
+void *side_download(side *self, const fpass_frame *frame, const plane_shape *shape) {
+    void *rows = check_allocate(shape->row_bytes * shape->rows);
+    enter(self)->download(self, frame, shape, rows);
+    return rows;
+}
+
 const char *side_difference(side *self, const fpass_frame *frame, uint32_t seed) {
     const char *difference = NULL;
     for (uint32_t i = 0; i < pattern_planes(frame) && !difference; i++) {
         plane_shape shape = pattern_shape(frame, i);
         if (shape.row_bytes) {
-            void *rows = check_allocate(shape.row_bytes * shape.rows);
-            enter(self)->download(self, frame, &shape, rows);
+            void *rows = side_download(self, frame, &shape);
             difference = pattern_difference(&shape, seed, rows, shape.row_bytes);
             free(rows);
         }

@@ -52,6 +52,8 @@ void side_replace_context(side *self);
 
 /* Queues work that fills a frame with a pattern; neither flushes nor waits. */
 void side_fill(side *self, const fpass_frame *frame, uint32_t seed);
+/* Reads one plane back in the order of the queue, as tight rows that the caller frees. */
+void *side_download(side *self, const fpass_frame *frame, const plane_shape *shape);
 /* Reads a frame back in the order of the queue. NULL if it holds the pattern, else what differs. */
 const char *side_difference(side *self, const fpass_frame *frame, uint32_t seed);
 /* Fails the test on any difference. */

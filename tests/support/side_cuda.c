@@ -173,13 +173,13 @@ static void cuda_delay(side *self, uint32_t microseconds) {
     spin(self, microseconds * UINT64_C(1000), NULL, 0);
 }
 
-/* A gate gives way in the end, so that a failed test does not leave the GPU spinning. */
+/* A gate gives way in the end, though only after its case has been failed as hung. */
 static void cuda_set_gate(side *self, bool open) {
     struct side_state *state = self->state;
     if (open) {
         *state->gates_opened = state->gates_closed;
     } else {
-        spin(self, 2 * PATIENCE, state->gates_opened, ++state->gates_closed);
+        spin(self, FPASS_MS(90000), state->gates_opened, ++state->gates_closed);
     }
 }
 
