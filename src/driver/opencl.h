@@ -30,6 +30,7 @@ typedef cl_command_queue opencl_create_queue(cl_context, cl_device_id, cl_comman
     X(clReleaseMemObject)                                                                          \
     X(clGetMemObjectInfo)                                                                          \
     X(clGetImageInfo)                                                                              \
+    X(clEnqueueMigrateMemObjects)                                                                  \
     X(clEnqueueMapBuffer)                                                                          \
     X(clEnqueueUnmapMemObject)                                                                     \
     X(clEnqueueFillBuffer)                                                                         \

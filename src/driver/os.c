@@ -102,7 +102,8 @@ void os_close(int fd) {
 }
 
 void *os_pages_allocate(size_t bytes) {
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
 }
 
@@ -110,6 +111,10 @@ void os_pages_free(void *pages, size_t bytes) {
     if (pages) {
         munmap(pages, bytes);
     }
+}
+
+uint64_t os_memory_bytes(void) {
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static atomic_uint process_epoch;

@@ -32,9 +32,10 @@ int os_flag_open(void);
 void os_flag_set(int flag, bool raised);
 void os_close(int fd);
 
-/* Whole pages, which a GPU driver can pin. */
+/* Whole pages, faulted in now so that the first frame is not slow. */
 void *os_pages_allocate(size_t bytes);
 void os_pages_free(void *pages, size_t bytes);
+uint64_t os_memory_bytes(void);
 
 /* Changes in a forked child, so that objects can tell that they are the parent's. */
 unsigned os_process_epoch(void);

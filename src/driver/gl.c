@@ -1,0 +1,76 @@
+#include "driver/gl.h"
+
+#include "driver/os.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool gl_find_window_system(gl_window_system *system) {
+    static const struct {
+        const char *library, *current_context, *proc_address;
+    } candidates[] = {{"libEGL.so.1", "eglGetCurrentContext", "eglGetProcAddress"},
+                      {"libGLX.so.0", "glXGetCurrentContext", "glXGetProcAddressARB"},
+                      {"libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"}};
+    for (size_t index = 0; index < sizeof candidates / sizeof *candidates; index++) {
+        void *library = os_library_find(candidates[index].library);
+        if (library &&
+            os_library_symbol(library, candidates[index].current_context,
+                              &system->current_context) &&
+            os_library_symbol(library, candidates[index].proc_address, &system->proc_address) &&
+            system->current_context()) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool load_function(gl_get_proc_address *proc_address, const char *name, void *function) {
+    void *found = proc_address(name);
+    memcpy(function, &found, sizeof found);
+    return found != NULL;
+}
+
+/* Such as 45. The string of OpenGL ES starts with a word, and gives 0. */
+static long version_of(const gl_driver *gl) {
+    const char *text = (const char *)gl->glGetString(GL_VERSION);
+    char *end = NULL;
+    long major = text ? strtol(text, &end, 10) : 0;
+    return major > 0 && *end == '.' ? 10 * major + strtol(end + 1, NULL, 10) : 0;
+}
+
+static void find_features(gl_driver *gl) {
+    const struct {
+        const char *extension;
+        bool *feature;
+    } features[] = {{"GL_ARB_texture_storage", &gl->has_texture_storage},
+                    {"GL_ARB_copy_image", &gl->has_copy_image},
+                    {"GL_ARB_direct_state_access", &gl->has_direct_state},
+                    {"GL_ARB_buffer_storage", &gl->has_buffer_storage},
+                    {"GL_ARB_query_buffer_object", &gl->has_query_buffer},
+                    {"GL_ARB_shader_image_load_store", &gl->has_barriers},
+                    {"GL_EXT_memory_object_fd", &gl->has_memory_import},
+                    {"GL_EXT_semaphore_fd", &gl->has_semaphore_import},
+                    {"GL_NV_timeline_semaphore", &gl->has_timelines}};
+    GLint count = 0;
+    gl->glGetIntegerv(GL_NUM_EXTENSIONS, &count);
+    for (GLint index = 0; index < count; index++) {
+        const char *name = (const char *)gl->glGetStringi(GL_EXTENSIONS, (GLuint)index);
+        for (size_t known = 0; name && known < sizeof features / sizeof *features; known++) {
+            *features[known].feature |= strcmp(name, features[known].extension) == 0;
+        }
+    }
+}
+
+bool gl_driver_load(gl_driver *gl, gl_get_proc_address *proc_address) {
+    *gl = (gl_driver){0};
+    bool found = true;
+#define LOAD(name) found &= load_function(proc_address, #name, &gl->name);
+    GL_CORE_FUNCTIONS(LOAD)
+    if (!found || version_of(gl) < 33) {
+        return false;
+    }
+    GL_OPTIONAL_FUNCTIONS(LOAD)
+#undef LOAD
+    find_features(gl);
+    return true;
+}

@@ -1,0 +1,178 @@
+/* Opening and closing a CUDA endpoint, and entering its context. */
+#include "endpoint/cuda.h"
+
+#include <string.h>
+
+static fpass_status enter(fpass_endpoint *endpoint, endpoint_scope *scope) {
+    const cuda_driver *cu = cuda_of(endpoint);
+    CUDA_TRY(cuCtxPushCurrent, ((cuda_endpoint *)endpoint)->context);
+    /* Otherwise a query or a free here would break a graph capture on any other thread. */
+    scope->capture_mode = CU_CAPTURE_RELAXED;
+    cu->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
+    return FPASS_OK;
+}
+
+static void leave(fpass_endpoint *endpoint, endpoint_scope *scope) {
+    const cuda_driver *cu = cuda_of(endpoint);
+    cu_context popped = NULL;
+    cu->cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
+    cu->cuCtxPopCurrent(&popped);
+}
+
+static void close_endpoint(fpass_endpoint *endpoint) {
+    cuda_endpoint *cuda = (cuda_endpoint *)endpoint;
+    endpoint_scope scope;
+    if (endpoint->info.queue.handle) {
+        bool entered = enter(endpoint, &scope) == FPASS_OK;
+        cuda->cu->cuStreamDestroy(endpoint->info.queue.handle);
+        if (endpoint->service_queue) {
+            cuda->cu->cuStreamDestroy(endpoint->service_queue);
+        }
+        if (entered) {
+            leave(endpoint, &scope);
+        }
+    }
+    if (cuda->retains_primary) {
+        cuda->cu->cuDevicePrimaryCtxRelease(cuda->device);
+    }
+}
+
+static fpass_status can_import(fpass_endpoint *endpoint, bool *timelines) {
+    *timelines = true;
+    return cuda_of(endpoint)->has_import
+               ? FPASS_OK
+               : FAIL(FPASS_ERROR_UNAVAILABLE,
+                      "this CUDA driver cannot import memory and semaphores; update it");
+}
+
+static const endpoint_ops cuda_ops = {
+    .name = "CUDA",
+    .close = close_endpoint,
+    .enter = enter,
+    .leave = leave,
+    .find_lane = cuda_find_lane,
+    .join_lane = cuda_join_lane,
+    .queue_elsewhere = cuda_stream_elsewhere,
+    .finish = cuda_finish,
+    .allocate = cuda_allocate,
+    .pin = cuda_pin,
+    .free = cuda_free,
+    .inspect = cuda_inspect,
+    .copy = cuda_copy,
+    .mark_create = cuda_mark_create,
+    .mark_destroy = cuda_mark_destroy,
+    .mark_set = cuda_mark_set,
+    .mark_everything = cuda_mark_everything,
+    .mark_wait = cuda_mark_wait,
+    .mark_poll = cuda_mark_poll,
+    .can_import = can_import,
+    .import_memory = cuda_import_memory,
+    .import_semaphore = cuda_import_semaphore,
+    .semaphore_destroy = cuda_semaphore_destroy,
+    .wait = cuda_wait,
+    .signal = cuda_signal,
+};
+
+static fpass_status find_ordinal_of_context(const cuda_driver *cu, cu_context context,
+                                            uint32_t count, uint32_t *ordinal) {
+    if (cu->cuCtxPushCurrent(context) != CU_SUCCESS) {
+        return FAIL(FPASS_ERROR_INVALID, "fpass_cuda_desc.context is not a live CUcontext");
+    }
+    cu_device own = 0;
+    fpass_status status = CUDA_CALL(cuCtxGetDevice, &own);
+    cu->cuCtxPopCurrent(&context);
+    TRY(status);
+    for (*ordinal = 0; *ordinal + 1 < count; ++*ordinal) {
+        cu_device device = 0;
+        CUDA_TRY(cuDeviceGet, &device, (int)*ordinal);
+        if (device == own) {
+            break;
+        }
+    }
+    return FPASS_OK;
+}
+
+static fpass_status choose_ordinal(const cuda_driver *cu, const fpass_cuda_desc *desc,
+                                   uint32_t *ordinal) {
+    uint32_t count = 0;
+    TRY(cuda_device_count(&count));
+    if (desc->context) {
+        return find_ordinal_of_context(cu, desc->context, count, ordinal);
+    }
+    if (desc->device > count) {
+        return FAIL(FPASS_ERROR_UNAVAILABLE,
+                    "there is no CUDA device %u, only %u from 0; check CUDA_VISIBLE_DEVICES",
+                    desc->device - 1, count);
+    }
+    *ordinal = desc->device ? desc->device - 1 : 0;
+    for (uint32_t index = 0; !desc->device && desc->beside && index < count; index++) {
+        fpass_device_info info = {0};
+        TRY(cuda_device_describe(index, desc->beside, &info));
+        if (info.draws) {
+            *ordinal = index;
+            break;
+        }
+    }
+    return FPASS_OK;
+}
+
+static fpass_status create_streams(fpass_endpoint *endpoint) {
+    const cuda_driver *cu = cuda_of(endpoint);
+    cu_stream stream = NULL;
+    CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
+    endpoint->info.queue = fpass_cuda_stream(stream);
+    CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
+    endpoint->service_queue = stream;
+    return FPASS_OK;
+}
+
+static fpass_status start(cuda_endpoint *cuda, const fpass_cuda_desc *desc) {
+    fpass_endpoint_info *info = &cuda->base.info;
+    TRY(cuda_load(&cuda->cu));
+    const cuda_driver *cu = cuda->cu;
+    TRY(choose_ordinal(cu, desc, &info->index));
+    fpass_device_info device = {0};
+    TRY(cuda_device_describe(info->index, NULL, &device));
+    memcpy(info->name, device.name, sizeof info->name);
+    memcpy(info->uuid, device.uuid, sizeof info->uuid);
+
+    CUDA_TRY(cuDeviceGet, &cuda->device, (int)info->index);
+    cuda->context = desc->context;
+    if (!cuda->context) {
+        CUDA_TRY(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device);
+        cuda->retains_primary = true;
+    }
+    info->context = cuda->context;
+    endpoint_scope scope;
+    TRY(enter(&cuda->base, &scope));
+    return endpoint_leave(&cuda->base, &scope, create_streams(&cuda->base));
+}
+
+fpass_status fpass_cuda_open(const fpass_cuda_desc *desc, fpass_endpoint **endpoint) {
+    fpass_cuda_desc wanted;
+    TRY(endpoint_read_desc(&wanted, sizeof wanted, desc, "fpass_cuda_desc", endpoint));
+    if (wanted.beside) {
+        TRY(endpoint_check_api(wanted.beside, FPASS_API_GL));
+    }
+    fpass_endpoint *cuda = NULL;
+    TRY(endpoint_new(sizeof(cuda_endpoint), &cuda_ops, FPASS_API_CUDA, wanted.log, &cuda));
+    return endpoint_opened(cuda, start((cuda_endpoint *)cuda, &wanted), endpoint);
+}
+
+fpass_status fpass_cuda_push(fpass_endpoint *cuda) {
+    TRY(endpoint_check_api(cuda, FPASS_API_CUDA));
+    const cuda_driver *cu = cuda_of(cuda);
+    return CUDA_CALL(cuCtxPushCurrent, ((cuda_endpoint *)cuda)->context);
+}
+
+fpass_status fpass_cuda_pop(fpass_endpoint *cuda) {
+    TRY(endpoint_check_api(cuda, FPASS_API_CUDA));
+    const cuda_driver *cu = cuda_of(cuda);
+    cu_context current = NULL;
+    CUDA_TRY(cuCtxGetCurrent, &current);
+    if (current != ((cuda_endpoint *)cuda)->context) {
+        return FAIL(FPASS_ERROR_INVALID, "this endpoint's CUDA context is not current; pair each "
+                                         "fpass_cuda_pop with a push on the same thread");
+    }
+    return CUDA_CALL(cuCtxPopCurrent, &current);
+}

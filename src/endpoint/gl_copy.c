@@ -1,0 +1,165 @@
+/* Copies among GL textures, buffers and host memory. They neither depend on the
+ * caller's GL state nor change it. */
+#include "endpoint/gl.h"
+
+enum { STORE_VALUES = 7, STORE_ROW_LENGTH = 0, STORE_ALIGNMENT = 1 };
+
+typedef struct pixel_store {
+    GLenum buffer_target;
+    GLenum names[STORE_VALUES];
+} pixel_store;
+
+static const pixel_store pack = {GL_PIXEL_PACK_BUFFER,
+                                 {GL_PACK_ROW_LENGTH, GL_PACK_ALIGNMENT, GL_PACK_SKIP_PIXELS,
+                                  GL_PACK_SKIP_ROWS, GL_PACK_SKIP_IMAGES, GL_PACK_IMAGE_HEIGHT,
+                                  GL_PACK_SWAP_BYTES}};
+static const pixel_store unpack = {
+    GL_PIXEL_UNPACK_BUFFER,
+    {GL_UNPACK_ROW_LENGTH, GL_UNPACK_ALIGNMENT, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS,
+     GL_UNPACK_SKIP_IMAGES, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SWAP_BYTES}};
+
+/* Sets the values, and leaves in their place the ones that were set. */
+static void swap_store(const gl_driver *gl, const pixel_store *store, GLint values[STORE_VALUES]) {
+    for (int index = 0; index < STORE_VALUES; index++) {
+        GLint before = 0;
+        gl->glGetIntegerv(store->names[index], &before);
+        if (before != values[index]) {
+            gl->glPixelStorei(store->names[index], values[index]);
+        }
+        values[index] = before;
+    }
+}
+
+/* With a pixel buffer bound, GL takes an offset for the pointer. */
+static void *row_of(const memory *rows, size_t row) {
+    uintptr_t start = rows->name ? rows->offset : (uintptr_t)rows->data;
+    return (void *)(start + row * rows->pitch);
+}
+
+static GLuint begin_reading(const gl_endpoint *self, GLuint texture) {
+    GLint bound = 0;
+    self->gl.glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING, &bound);
+    self->gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, self->framebuffer);
+    self->gl.glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
+                                    texture, 0);
+    return (GLuint)bound;
+}
+
+static void end_reading(const gl_endpoint *self, GLuint bound) {
+    self->gl.glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
+    self->gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, bound);
+}
+
+bool gl_can_read_texture(fpass_endpoint *endpoint, GLuint texture) {
+    const gl_endpoint *self = (gl_endpoint *)endpoint;
+    GLuint bound = begin_reading(self, texture);
+    bool complete =
+        self->gl.glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+    end_reading(self, bound);
+    return complete;
+}
+
+/* GL counts a row's length in pixels, so any other pitch takes a call for each row. */
+static bool pitch_is_whole_pixels(const memory *rows, const plane_layout *plane) {
+    return rows->pitch % plane->pixel_bytes == 0;
+}
+
+static void upload(const gl_driver *gl, const memory *rows, const plane_layout *plane) {
+    gl_pixel_format pixels = gl_pixel_format_of(plane);
+    uint32_t step = pitch_is_whole_pixels(rows, plane) ? plane->height : 1;
+    for (uint32_t row = 0; row < plane->height; row += step) {
+        gl->glTexSubImage2D(GL_TEXTURE_2D, 0, 0, (GLint)row, (GLsizei)plane->width, (GLsizei)step,
+                            pixels.format, pixels.type, row_of(rows, row));
+    }
+}
+
+static void download(const gl_endpoint *self, GLuint texture, const memory *rows,
+                     const plane_layout *plane) {
+    gl_pixel_format pixels = gl_pixel_format_of(plane);
+    if (pitch_is_whole_pixels(rows, plane)) {
+        self->gl.glGetTexImage(GL_TEXTURE_2D, 0, pixels.format, pixels.type, row_of(rows, 0));
+        return;
+    }
+    GLuint bound = begin_reading(self, texture);
+    for (uint32_t row = 0; row < plane->height; row++) {
+        self->gl.glReadPixels(0, (GLint)row, (GLsizei)plane->width, 1, pixels.format, pixels.type,
+                              row_of(rows, row));
+    }
+    end_reading(self, bound);
+}
+
+static void transfer_pixels(const gl_endpoint *self, const pixel_store *store, GLuint texture,
+                            const memory *rows, const plane_layout *plane) {
+    const gl_driver *gl = &self->gl;
+    GLint values[STORE_VALUES] = {
+        [STORE_ROW_LENGTH] = (GLint)(rows->pitch / plane->pixel_bytes), [STORE_ALIGNMENT] = 1};
+    swap_store(gl, store, values);
+    GLuint bound_buffer = gl_swap_buffer(gl, store->buffer_target, rows->name);
+    GLuint bound_texture = gl_swap_texture(gl, texture);
+    if (store == &unpack) {
+        upload(gl, rows, plane);
+    } else {
+        download(self, texture, rows, plane);
+    }
+    gl->glBindTexture(GL_TEXTURE_2D, bound_texture);
+    gl->glBindBuffer(store->buffer_target, bound_buffer);
+    swap_store(gl, store, values);
+}
+
+static void copy_texture(const gl_endpoint *self, const memory *target, const memory *source,
+                         const plane_layout *plane) {
+    const gl_driver *gl = &self->gl;
+    GLsizei width = (GLsizei)plane->width;
+    GLsizei height = (GLsizei)plane->height;
+    if (gl->has_copy_image && target->gl.raw_format == source->gl.raw_format) {
+        gl->glCopyImageSubData(source->name, GL_TEXTURE_2D, 0, 0, 0, 0, target->name, GL_TEXTURE_2D,
+                               0, 0, 0, 0, width, height, 1);
+        return;
+    }
+    GLuint bound_framebuffer = begin_reading(self, source->name);
+    GLuint bound_texture = gl_swap_texture(gl, target->name);
+    gl->glCopyTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
+    gl->glBindTexture(GL_TEXTURE_2D, bound_texture);
+    end_reading(self, bound_framebuffer);
+}
+
+/* At least one of the two is a buffer. */
+static void copy_rows(const gl_driver *gl, const memory *target, const memory *source,
+                      const plane_layout *plane) {
+    GLuint bound_source = gl_swap_buffer(gl, GL_COPY_READ_BUFFER, source->name);
+    GLuint bound_target = gl_swap_buffer(gl, GL_COPY_WRITE_BUFFER, target->name);
+    size_t step = memory_is_contiguous(target, source, plane) ? plane->height : 1;
+    GLsizeiptr bytes = (GLsizeiptr)(plane->row_bytes * step);
+    for (size_t row = 0; row < plane->height; row += step) {
+        void *to = row_of(target, row);
+        void *from = row_of(source, row);
+        if (!source->name) {
+            gl->glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)to, bytes, from);
+        } else if (!target->name) {
+            gl->glGetBufferSubData(GL_COPY_READ_BUFFER, (GLintptr)from, bytes, to);
+        } else {
+            gl->glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from,
+                                    (GLintptr)to, bytes);
+        }
+    }
+    gl->glBindBuffer(GL_COPY_WRITE_BUFFER, bound_target);
+    gl->glBindBuffer(GL_COPY_READ_BUFFER, bound_source);
+}
+
+fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memory *source,
+                     const plane_layout *plane) {
+    (void)queue;
+    const gl_endpoint *self = (gl_endpoint *)endpoint;
+    if (target->kind == MEMORY_HOST && source->kind == MEMORY_HOST) {
+        host_copy(target, source, plane);
+    } else if (target->kind == MEMORY_IMAGE && source->kind == MEMORY_IMAGE) {
+        copy_texture(self, target, source, plane);
+    } else if (target->kind == MEMORY_IMAGE) {
+        transfer_pixels(self, &unpack, target->name, source, plane);
+    } else if (source->kind == MEMORY_IMAGE) {
+        transfer_pixels(self, &pack, source->name, target, plane);
+    } else {
+        copy_rows(&self->gl, target, source, plane);
+    }
+    return FPASS_OK;
+}

@@ -1,0 +1,99 @@
+/* Order in GL: marks that any thread can see, and imported semaphores.
+ *
+ * Only a GL thread can see a fence, and a GL writer may never call again. So a mark
+ * is a timestamp query, which GL takes once all earlier commands are fully done, and
+ * whose result the GPU writes into mapped host memory. */
+#include "endpoint/gl.h"
+
+fpass_status gl_mark_create(fpass_endpoint *endpoint, mark *point) {
+    const plane_layout word = {
+        .height = 1, .row_bytes = sizeof(uint64_t), .pitch = sizeof(uint64_t)};
+    memory stamp;
+    fpass_status status = gl_allocate(endpoint, MEMORY_HOST, &word, &stamp);
+    point->buffer = stamp.name;
+    point->stamp = stamp.data;
+    TRY(status);
+    gl_of(endpoint)->glGenQueries(1, &point->query);
+    return gl_check_setup(endpoint, "making a query");
+}
+
+void gl_mark_destroy(fpass_endpoint *endpoint, mark *point) {
+    gl_of(endpoint)->glDeleteQueries(1, &point->query);
+    gl_of(endpoint)->glDeleteBuffers(1, &point->buffer);
+}
+
+fpass_status gl_mark_poll(fpass_endpoint *endpoint, const mark *point) {
+    (void)endpoint;
+    return __atomic_load_n(point->stamp, __ATOMIC_ACQUIRE) ? FPASS_OK : FPASS_AGAIN;
+}
+
+/* The mark must not be pending: its earlier stamp would pass for this one. */
+fpass_status gl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
+    (void)queue;
+    const gl_driver *gl = gl_of(endpoint);
+    if (!point->stamp) {
+        return FPASS_OK; /* Without mapped memory, copies end before they return. */
+    }
+    *point->stamp = 0;
+    gl->glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    gl->glQueryCounter(point->query, GL_TIMESTAMP);
+    GLuint bound = gl_swap_buffer(gl, GL_QUERY_BUFFER, point->buffer);
+    gl->glGetQueryObjectui64v(point->query, GL_QUERY_RESULT, NULL);
+    gl->glBindBuffer(GL_QUERY_BUFFER, bound);
+    gl->glFlush();
+    point->pending = gl_mark_poll(endpoint, point) == FPASS_AGAIN;
+    return FPASS_OK;
+}
+
+fpass_status gl_import_semaphore(fpass_endpoint *endpoint, export_handle *handle, semaphore *made) {
+    const gl_driver *gl = gl_of(endpoint);
+    gl_begin_setup(endpoint);
+    made->timeline = handle->timeline;
+    if (handle->timeline) {
+        GLint type = GL_SEMAPHORE_TYPE_TIMELINE_NV;
+        gl->glCreateSemaphoresNV(1, &made->name);
+        gl->glSemaphoreParameterivNV(made->name, GL_SEMAPHORE_TYPE_NV, &type);
+    } else {
+        gl->glGenSemaphoresEXT(1, &made->name);
+    }
+    TRY(gl_check_setup(endpoint, "making a semaphore"));
+    gl->glImportSemaphoreFdEXT(made->name, GL_HANDLE_TYPE_OPAQUE_FD_EXT, handle->fd);
+    TRY(gl_check_setup(endpoint, "importing a semaphore"));
+    handle->fd = -1;
+    return FPASS_OK;
+}
+
+void gl_semaphore_destroy(fpass_endpoint *endpoint, semaphore *imported) {
+    gl_of(endpoint)->glDeleteSemaphoresEXT(1, &imported->name);
+}
+
+/* `operation` is the wait or the signal, which take the same lists. */
+static void hand_over(const gl_driver *gl, PFNGLWAITSEMAPHOREEXTPROC operation,
+                      const handover *step) {
+    static const GLenum layouts[FPASS_MAX_PLANES] = {GL_LAYOUT_GENERAL_EXT, GL_LAYOUT_GENERAL_EXT,
+                                                     GL_LAYOUT_GENERAL_EXT, GL_LAYOUT_GENERAL_EXT};
+    GLuint names[FPASS_MAX_PLANES];
+    for (uint32_t index = 0; index < step->count; index++) {
+        names[index] = step->planes[index].name;
+    }
+    GLuint textures = step->planes[0].kind == MEMORY_IMAGE ? step->count : 0;
+    if (step->semaphore->timeline) {
+        GLuint64 value = step->value;
+        gl->glSemaphoreParameterui64vEXT(step->semaphore->name, GL_TIMELINE_SEMAPHORE_VALUE_NV,
+                                         &value);
+    }
+    operation(step->semaphore->name, step->count - textures, names, textures, names, layouts);
+}
+
+fpass_status gl_wait(fpass_endpoint *endpoint, void *queue, const handover *step) {
+    (void)queue;
+    hand_over(gl_of(endpoint), gl_of(endpoint)->glWaitSemaphoreEXT, step);
+    return FPASS_OK;
+}
+
+fpass_status gl_signal(fpass_endpoint *endpoint, void *queue, const handover *step) {
+    (void)queue;
+    hand_over(gl_of(endpoint), gl_of(endpoint)->glSignalSemaphoreEXT, step);
+    gl_of(endpoint)->glFlush();
+    return FPASS_OK;
+}
