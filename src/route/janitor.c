@@ -1,0 +1,324 @@
+#include "route/janitor.h"
+
+#include "driver/os.h"
+#include "endpoint/gl.h"
+
+#include <stdlib.h>
+
+enum { POLL_NS = 500000 };
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    storage *all; /* Every storage that still has a part. */
+    pthread_t thread;
+    bool running, joinable, exiting;
+} janitor = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock(void) {
+    pthread_mutex_lock(&janitor.lock);
+}
+
+static void unlock(void) {
+    pthread_mutex_unlock(&janitor.lock);
+}
+
+static void wait_until(uint64_t deadline_ns) {
+    os_cond_wait_until(&janitor.changed, &janitor.lock, deadline_ns);
+}
+
+/* A thread that is no longer running needs the lock no more. */
+static void join_idle_thread(void) {
+    if (janitor.joinable && !janitor.running) {
+        pthread_join(janitor.thread, NULL);
+        janitor.joinable = false;
+    }
+}
+
+/* Drivers shut down at exit, and must not find the thread inside them. */
+static void stop_at_exit(void) {
+    lock();
+    janitor.exiting = true;
+    pthread_cond_broadcast(&janitor.changed);
+    while (janitor.running) {
+        wait_until(UINT64_MAX);
+    }
+    join_idle_thread();
+    unlock();
+}
+
+/* The parent's storage stays listed, with parts that are not the child's to free. */
+static void restart_in_child(void) {
+    for (storage *store = janitor.all; store; store = store->next) {
+        store->retired = store->has_gl_names[WRITER] = store->has_gl_names[READER] = false;
+    }
+    janitor.running = janitor.joinable = false;
+    os_cond_init(&janitor.changed);
+    unlock();
+}
+
+static void start_up(void) {
+    os_cond_init(&janitor.changed);
+    pthread_atfork(lock, unlock, restart_in_child);
+    (void)atexit(stop_at_exit);
+}
+
+void janitor_register(storage *store) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_up);
+    store->users = 1;
+    store->has_other_parts = true;
+    for (side which = WRITER; which < SIDES; which++) {
+        store->has_gl_names[which] = store->side[which].endpoint->api == FPASS_API_GL;
+    }
+    lock();
+    store->next = janitor.all;
+    janitor.all = store;
+    unlock();
+}
+
+static void free_if_empty(storage *store) {
+    if (store->has_other_parts || store->has_gl_names[WRITER] || store->has_gl_names[READER]) {
+        return;
+    }
+    storage **link = &janitor.all;
+    while (*link != store) {
+        link = &(*link)->next;
+    }
+    *link = store->next;
+    free(store);
+}
+
+static bool names_are_garbage(const storage *store) {
+    return store->retired && !(store->entangled && store->has_other_parts);
+}
+
+static void announce_garbage(const storage *store) {
+    for (side which = WRITER; which < SIDES; which++) {
+        if (store->has_gl_names[which] && names_are_garbage(store)) {
+            store->side[which].endpoint->has_garbage = true;
+        }
+    }
+}
+
+static void retire(storage *store) {
+    store->retired = true;
+    store->side[WRITER].endpoint->retiring++;
+    store->side[READER].endpoint->retiring++;
+    announce_garbage(store);
+}
+
+/* Both of these let go of the lock meanwhile. The part that they free keeps the struct. */
+static void free_other_parts(storage *store) {
+    unlock();
+    storage_free_other_parts(store);
+    lock();
+    store->has_other_parts = false;
+    store->side[WRITER].endpoint->retiring--;
+    store->side[READER].endpoint->retiring--;
+    announce_garbage(store);
+    free_if_empty(store);
+    pthread_cond_broadcast(&janitor.changed);
+}
+
+static void free_gl_names(storage *store, side which, bool context_is_current) {
+    unlock();
+    storage_leave_gl(store, which, context_is_current);
+    lock();
+    store->has_gl_names[which] = false;
+    free_if_empty(store);
+}
+
+static bool is_due(const storage *store) {
+    return store->retired && store->has_other_parts && !store->discarding;
+}
+
+/* Frees one storage that the GPU is done with. Returns whether any is left. */
+static bool work(void) {
+    bool any_due = false;
+    for (storage *store = janitor.all; store; store = store->next) {
+        if (!is_due(store)) {
+            continue;
+        }
+        any_due = true;
+        unlock(); /* The driver may block, and only this thread frees `store`. */
+        bool finished = storage_poll_compute(store) != FPASS_AGAIN;
+        lock();
+        if (finished) {
+            free_other_parts(store);
+            return true;
+        }
+    }
+    if (any_due) {
+        wait_until(os_deadline(POLL_NS));
+    }
+    return any_due;
+}
+
+static void *run(void *unused) {
+    lock();
+    while (!janitor.exiting && work()) {
+    }
+    janitor.running = false;
+    pthread_cond_broadcast(&janitor.changed);
+    unlock();
+    return unused;
+}
+
+/* If there is no thread to be had, the work waits for the next call. */
+static void start_thread(void) {
+    join_idle_thread();
+    if (!janitor.running && !janitor.exiting) {
+        janitor.running = janitor.joinable =
+            os_thread_start(&janitor.thread, "fpass-free", run, NULL);
+    }
+}
+
+void janitor_release(storage *store) {
+    if (!store) {
+        return;
+    }
+    lock();
+    if (--store->users == 0) {
+        retire(store);
+        start_thread();
+    }
+    unlock();
+}
+
+void janitor_discard(storage *store) {
+    while (storage_poll_compute(store) == FPASS_AGAIN) {
+        os_sleep_ns(POLL_NS);
+    }
+    side gl = pairing_gl_side(&store->pair);
+    lock();
+    store->discarding = true;
+    retire(store);
+    if (gl == SIDES) {
+        store->has_gl_names[WRITER] = store->has_gl_names[READER] = false; /* None were made. */
+    }
+    free_other_parts(store);
+    if (gl != SIDES) {
+        free_gl_names(store, gl, true);
+    }
+    unlock();
+}
+
+/* The first storage with names in this context, and the side that has them. */
+static storage *find_resident(const fpass_endpoint *gl, bool garbage_only, side *which) {
+    for (storage *store = janitor.all; store; store = store->next) {
+        for (*which = WRITER; *which < SIDES; ++*which) {
+            if (store->has_gl_names[*which] && store->side[*which].endpoint == gl &&
+                (!garbage_only || names_are_garbage(store))) {
+                return store;
+            }
+        }
+    }
+    return NULL;
+}
+
+void janitor_collect(fpass_endpoint *gl) {
+    if (!gl->has_garbage) {
+        return;
+    }
+    lock();
+    gl->has_garbage = false;
+    side which = WRITER;
+    for (storage *store; (store = find_resident(gl, true, &which));) {
+        free_gl_names(store, which, true);
+    }
+    unlock();
+}
+
+static bool gpu_may_use_gl_memory(const fpass_endpoint *gl) {
+    for (const storage *store = janitor.all; store; store = store->next) {
+        if (is_due(store) && store->entangled &&
+            (store->side[WRITER].endpoint == gl || store->side[READER].endpoint == gl)) {
+            return !janitor.exiting;
+        }
+    }
+    return false;
+}
+
+fpass_status janitor_wait_for_gl_memory(fpass_endpoint *gl, uint64_t deadline_ns) {
+    lock();
+    while (gpu_may_use_gl_memory(gl) && os_now_ns() < deadline_ns) {
+        wait_until(deadline_ns);
+    }
+    fpass_status status = gpu_may_use_gl_memory(gl) ? FPASS_AGAIN : FPASS_OK;
+    unlock();
+    return status;
+}
+
+void janitor_clear_context(fpass_endpoint *gl, bool context_is_current) {
+    lock();
+    side which = WRITER;
+    for (storage *store; (store = find_resident(gl, false, &which));) {
+        if (is_due(store) && store->entangled && janitor.running) {
+            wait_until(UINT64_MAX);
+            continue;
+        }
+        /* As one more user, this keeps the thread away from live storage. */
+        bool live = !store->retired;
+        store->users += live;
+        free_gl_names(store, which, context_is_current);
+        if (live && --store->users == 0) {
+            retire(store);
+            start_thread();
+        }
+    }
+    unlock();
+}
+
+/* The GL endpoint that has a registration of this CUDA endpoint's, if its context is here. */
+static fpass_endpoint *current_gl_beside(const fpass_endpoint *cuda) {
+    for (storage *store = janitor.all; store; store = store->next) {
+        for (side which = WRITER; which < SIDES; which++) {
+            fpass_endpoint *gl = store->side[which].endpoint;
+            if (store->has_gl_names[which] && store->entangled && names_are_garbage(store) &&
+                store->side[other_side(which)].endpoint == cuda && gl->users > 0 &&
+                gl_check_current(gl) == FPASS_OK) {
+                gl->users++;
+                return gl;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most once, from a CUDA endpoint to a GL one. */
+void endpoint_drop_user(fpass_endpoint *endpoint) {
+    lock();
+    if (--endpoint->users > 0) {
+        unlock();
+        return;
+    }
+    while (endpoint->retiring > 0 && !janitor.exiting) {
+        start_thread();
+        wait_until(os_deadline(POLL_NS));
+    }
+    join_idle_thread();
+    bool process_is_ending = endpoint->retiring > 0;
+    fpass_endpoint *gl = process_is_ending ? NULL : current_gl_beside(endpoint);
+    unlock();
+    if (process_is_ending) {
+        return;
+    }
+    if (gl) {
+        janitor_collect(gl);
+        endpoint_drop_user(gl);
+    }
+    if (endpoint->api == FPASS_API_GL) {
+        janitor_clear_context(endpoint, gl_check_current(endpoint) == FPASS_OK);
+    }
+    endpoint_unreference(endpoint);
+}
+
+void fpass_endpoint_destroy(fpass_endpoint **endpoint) {
+    if (endpoint && *endpoint) {
+        if ((*endpoint)->epoch == os_process_epoch()) {
+            endpoint_drop_user(*endpoint);
+        }
+        *endpoint = NULL;
+    }
+}

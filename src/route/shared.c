@@ -1,0 +1,192 @@
+/* The `shared` route: Vulkan allocates, and GL and the compute side import.
+ *
+ * Each side signals a semaphore of its own when it is done, and whoever takes the slot
+ * next waits for the one signal that is outstanding. After a drop or a repeat that is
+ * the side's own, so binary semaphores stay balanced. */
+#include "route/routes.h"
+
+#include "driver/os.h"
+#include "endpoint/gl.h"
+#include "route/exporter.h"
+
+#include <stdlib.h>
+
+typedef struct shared_semaphore {
+    VkSemaphore exported;
+    semaphore seen_by[SIDES];
+    uint64_t signals;
+} shared_semaphore;
+
+typedef struct shared_storage {
+    storage base;
+    const exporter *from;
+    side gl, compute;
+    bool timelines;
+    exported_memory plane[FPASS_MAX_PLANES];
+    shared_semaphore signalled_by[SIDES];
+    side outstanding; /* Whose signal has had no wait yet, or SIDES. */
+} shared_storage;
+
+static fpass_status find_exporter(const pairing *pair, const exporter **from, bool *timelines) {
+    side gl_side = pairing_gl_side(pair);
+    if (gl_side == SIDES || !pair->endpoint[other_side(gl_side)]->ops->can_import) {
+        return FAIL(FPASS_ERROR_UNAVAILABLE, "it joins only CUDA or OpenCL with GL; use `staged`");
+    }
+    fpass_endpoint *gl = pair->endpoint[gl_side];
+    fpass_endpoint *compute = pair->endpoint[other_side(gl_side)];
+    bool gl_timelines = false;
+    TRY(ENDPOINT_CALL(gl, can_import, &gl_timelines));
+    TRY(ENDPOINT_CALL(compute, can_import, timelines));
+    if (!uuid_matches(gl->info.uuid, compute->info.uuid)) {
+        return FAIL(FPASS_ERROR_UNAVAILABLE, "GL runs on another GPU; " SAME_GPU_CURE);
+    }
+    TRY(exporter_get(gl->info.uuid, ((gl_endpoint *)gl)->driver_uuid, from));
+    *timelines = *timelines && gl_timelines && (*from)->has_timelines && !getenv("FPX_BINARY");
+    return FPASS_OK;
+}
+
+static fpass_status probe(const pairing *pair, const frame_layout *layout) {
+    (void)layout;
+    const exporter *from = NULL;
+    bool timelines = false;
+    return find_exporter(pair, &from, &timelines);
+}
+
+static fpass_status import_plane(shared_storage *self, side which, uint32_t index) {
+    storage *store = &self->base;
+    export_handle handle = {.fd = -1};
+    TRY(exporter_share_memory(self->from, &self->plane[index], &handle));
+    fpass_status status = ENDPOINT_CALL(store->side[which].endpoint, import_memory, &handle,
+                                        storage_crossing_kind(store), &store->layout.plane[index],
+                                        &store->side[which].back[index]);
+    os_close(handle.fd);
+    return status;
+}
+
+static fpass_status import_semaphore(shared_storage *self, side which, shared_semaphore *shared) {
+    export_handle handle = {.fd = -1, .timeline = self->timelines};
+    TRY(exporter_share_semaphore(self->from, shared->exported, &handle));
+    fpass_status status = ENDPOINT_CALL(self->base.side[which].endpoint, import_semaphore, &handle,
+                                        &shared->seen_by[which]);
+    os_close(handle.fd);
+    return status;
+}
+
+static handover handover_of(const shared_storage *self, side signaller, side actor) {
+    const shared_semaphore *shared = &self->signalled_by[signaller];
+    return (handover){.semaphore = &shared->seen_by[actor],
+                      .value = shared->signals,
+                      .planes = self->base.side[actor].back,
+                      .count = self->base.layout.planes};
+}
+
+static fpass_status wait_for_signal(shared_storage *self, side which, void *queue) {
+    handover step = handover_of(self, self->outstanding, which);
+    TRY(ENDPOINT_CALL(self->base.side[which].endpoint, wait, queue, &step));
+    self->outstanding = SIDES;
+    return FPASS_OK;
+}
+
+static fpass_status take(storage *store, side which, void *queue) {
+    shared_storage *self = (shared_storage *)store;
+    storage_side *own = &store->side[which];
+    if (self->outstanding != SIDES) {
+        TRY(wait_for_signal(self, which, queue));
+    } else if (which == self->compute) {
+        TRY(mark_wait(own->endpoint, queue, &own->mark));
+    }
+    handover step = handover_of(self, which, which);
+    return ENDPOINT_CALL(own->endpoint, claim, queue, &step);
+}
+
+static fpass_status give(storage *store, side which, void *queue) {
+    shared_storage *self = (shared_storage *)store;
+    handover step = handover_of(self, which, which);
+    step.value++;
+    TRY(ENDPOINT_CALL(store->side[which].endpoint, signal, queue, &step));
+    self->signalled_by[which].signals++;
+    self->outstanding = which;
+
+    storage_side *compute = &store->side[self->compute];
+    if (which == self->gl) {
+        if (which == READER) {
+            return FPASS_OK;
+        }
+        /* The service queue takes a GL writer's signal, so that any thread can tell when
+         * the frame has finished. */
+        queue = compute->endpoint->service_queue;
+        TRY(wait_for_signal(self, self->compute, queue));
+    }
+    return mark_set(compute->endpoint, queue, &compute->mark);
+}
+
+static fpass_status build(storage *store) {
+    shared_storage *self = (shared_storage *)store;
+    self->gl = pairing_gl_side(&store->pair);
+    self->compute = other_side(self->gl);
+    self->outstanding = SIDES;
+    store->gpu_waits = true;
+    TRY(find_exporter(&store->pair, &self->from, &self->timelines));
+
+    memory_kind kind = storage_crossing_kind(store);
+    for (uint32_t index = 0; index < store->layout.planes; index++) {
+        TRY(exporter_allocate(self->from, kind, &store->layout.plane[index], &self->plane[index]));
+        TRY(import_plane(self, WRITER, index));
+        TRY(import_plane(self, READER, index));
+    }
+    for (side which = WRITER; which < SIDES; which++) {
+        shared_semaphore *shared = &self->signalled_by[which];
+        TRY(exporter_make_semaphore(self->from, self->timelines, &shared->exported));
+        TRY(import_semaphore(self, WRITER, shared));
+        TRY(import_semaphore(self, READER, shared));
+        memory_kind wanted = storage_wanted_kind(store, which);
+        if (wanted != kind) {
+            TRY(storage_allocate(store, which, wanted, store->side[which].front));
+        }
+    }
+    storage_side *compute = &store->side[self->compute];
+    TRY(ENDPOINT_CALL(compute->endpoint, mark_create, &compute->mark));
+    /* An image starts in no layout; GL's first signal gives it the one that all sides use. */
+    TRY(give(store, self->gl, NULL));
+    return gl_check_setup(store->side[self->gl].endpoint, "signalling a semaphore");
+}
+
+static void rescue(storage *store) {
+    shared_storage *self = (shared_storage *)store;
+    shared_semaphore *stuck = &self->signalled_by[self->compute];
+    if (stuck->signals > 0) {
+        exporter_force_signal(self->from, stuck->exported, self->timelines ? stuck->signals : 0);
+    }
+}
+
+static void destroy_semaphores(shared_storage *self, side which) {
+    semaphore_destroy(self->base.side[which].endpoint, &self->signalled_by[WRITER].seen_by[which]);
+    semaphore_destroy(self->base.side[which].endpoint, &self->signalled_by[READER].seen_by[which]);
+}
+
+static void leave_gl(storage *store, bool context_is_current) {
+    shared_storage *self = (shared_storage *)store;
+    if (context_is_current) {
+        destroy_semaphores(self, self->gl);
+    }
+}
+
+static void destroy(storage *store) {
+    shared_storage *self = (shared_storage *)store;
+    destroy_semaphores(self, self->compute);
+    exporter_destroy_semaphore(self->from, self->signalled_by[WRITER].exported);
+    exporter_destroy_semaphore(self->from, self->signalled_by[READER].exported);
+    for (uint32_t index = 0; index < store->layout.planes; index++) {
+        exporter_free(self->from, &self->plane[index]);
+    }
+}
+
+const route shared_route = {.name = "shared",
+                            .storage_size = sizeof(shared_storage),
+                            .probe = probe,
+                            .build = build,
+                            .take = take,
+                            .give = give,
+                            .rescue = rescue,
+                            .leave_gl = leave_gl,
+                            .destroy = destroy};
