@@ -1,5 +1,44 @@
 # libframepass: libc is all that it links.
-add_library(framepass-objects OBJECT core/status.c)
+add_library(framepass-objects OBJECT
+  channel/channel.c
+  channel/detach.c
+  channel/frame.c
+  channel/gl_side.c
+  channel/loan_begin.c
+  channel/loan_end.c
+  channel/resize.c
+  channel/ring.c
+  channel/slots.c
+  channel/thread_token.c
+  channel/transfer.c
+  channel/watcher.c
+  core/layout.c
+  core/status.c
+  driver/gl.c
+  driver/vulkan.c
+  endpoint/cpu.c
+  endpoint/cuda.c
+  endpoint/cuda_device.c
+  endpoint/cuda_memory.c
+  endpoint/cuda_order.c
+  endpoint/devices.c
+  endpoint/endpoint.c
+  endpoint/gl.c
+  endpoint/gl_copy.c
+  endpoint/gl_memory.c
+  endpoint/gl_order.c
+  endpoint/opencl.c
+  endpoint/opencl_device.c
+  endpoint/opencl_memory.c
+  endpoint/opencl_order.c
+  route/exporter.c
+  route/exporter_memory.c
+  route/janitor.c
+  route/mapped.c
+  route/routes.c
+  route/shared.c
+  route/staged.c
+  route/storage.c)
 target_include_directories(framepass-objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(framepass-objects PUBLIC framepass-driver)
 

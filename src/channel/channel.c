@@ -1,0 +1,280 @@
+/* Making, describing and ending channels. */
+#include "channel/channel.h"
+
+#include "driver/os.h"
+#include "route/janitor.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_SLOTS = 4, FEWEST_LATEST_SLOTS = 3 };
+
+fpass_status channel_check(const fpass_channel *channel) {
+    if (!channel) {
+        return FAIL(FPASS_ERROR_INVALID, "the channel is NULL; create it first");
+    }
+    return endpoint_check(channel->pair.endpoint[WRITER]);
+}
+
+fpass_status channel_check_layout(const pairing *pair, const frame_layout *layout) {
+    for (side which = WRITER; which < SIDES; which++) {
+        fpass_endpoint *endpoint = pair->endpoint[which];
+        fpass_endpoint_info info = endpoint_info(endpoint);
+        if (layout->width > info.max_side || layout->height > info.max_side) {
+            return FAIL(FPASS_ERROR_LIMIT,
+                        "%ux%u is past the limit of %u pixels a side on %s; send it in tiles",
+                        layout->width, layout->height, info.max_side, info.name);
+        }
+        bool computes = endpoint->api == FPASS_API_CUDA || endpoint->api == FPASS_API_OPENCL;
+        if (computes && layout->repacked && pair->access == FPASS_ACCESS_SURFACE) {
+            return FAIL(FPASS_ERROR_INVALID,
+                        "BGRA8, RGB8 and BGR8 have no surfaces; use FPASS_ACCESS_LINEAR, or RGBA8");
+        }
+    }
+    return FPASS_OK;
+}
+
+static fpass_status read_desc(const fpass_channel_desc *desc, pairing *pair, frame_layout *layout) {
+    if (!desc->writer || !desc->reader) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "a channel needs both a writer and a reader; open them first");
+    }
+    TRY(endpoint_check(desc->writer));
+    TRY(endpoint_check(desc->reader));
+    if (desc->mode != FPASS_FIFO && desc->mode != FPASS_LATEST) {
+        return FAIL(FPASS_ERROR_INVALID, "%d is not a mode; use FPASS_FIFO or FPASS_LATEST",
+                    desc->mode);
+    }
+    if (desc->access != FPASS_ACCESS_LINEAR && desc->access != FPASS_ACCESS_SURFACE) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "%d is not an access; use FPASS_ACCESS_LINEAR or FPASS_ACCESS_SURFACE",
+                    desc->access);
+    }
+    if (desc->flags & ~(uint32_t)FPASS_CHANNEL_HOLDABLE) {
+        return FAIL(FPASS_ERROR_INVALID, "flags 0x%x are unknown to this release; update it",
+                    desc->flags);
+    }
+    *pair = (pairing){.endpoint = {desc->writer, desc->reader},
+                      .access = desc->access,
+                      .holdable = desc->flags & FPASS_CHANNEL_HOLDABLE,
+                      .slots = desc->slots ? desc->slots : DEFAULT_SLOTS};
+    if (pair->slots > FPASS_MAX_SLOTS) {
+        return FAIL(FPASS_ERROR_LIMIT, "%u slots are past the limit of %d; use fewer", pair->slots,
+                    FPASS_MAX_SLOTS);
+    }
+    if (desc->mode == FPASS_LATEST && pair->slots < FEWEST_LATEST_SLOTS) {
+        return FAIL(FPASS_ERROR_INVALID, "FPASS_LATEST needs 3 slots or more: one that was read, "
+                                         "one that is finished, and one to write");
+    }
+    TRY(desc->format == FPASS_BUFFER
+            ? layout_of_buffer(desc->bytes, layout)
+            : layout_of_image(desc->format, desc->width, desc->height, layout));
+    return channel_check_layout(pair, layout);
+}
+
+/* A GL endpoint lists its channels once each, for its chores and for a detach. */
+static bool is_listed(const fpass_channel *channel, side which) {
+    return channel_side_is_gl(channel, which) &&
+           (which == WRITER || channel->pair.endpoint[WRITER] != channel->pair.endpoint[READER]);
+}
+
+static void list_channel(fpass_channel *channel, side which) {
+    fpass_endpoint *endpoint = channel->pair.endpoint[which];
+    pthread_mutex_lock(&endpoint->lock);
+    channel->listing[which] = (channel_listing){channel, endpoint->channels};
+    endpoint->channels = &channel->listing[which];
+    pthread_mutex_unlock(&endpoint->lock);
+}
+
+static void unlist_channel(fpass_channel *channel, side which) {
+    fpass_endpoint *endpoint = channel->pair.endpoint[which];
+    pthread_mutex_lock(&endpoint->lock);
+    channel_listing **link = &endpoint->channels;
+    while (*link != &channel->listing[which]) {
+        link = &(*link)->next;
+    }
+    *link = channel->listing[which].next;
+    pthread_mutex_unlock(&endpoint->lock);
+}
+
+static bool reference_if_alive(fpass_channel *channel) {
+    unsigned count = channel->references;
+    while (count > 0 && !atomic_compare_exchange_weak(&channel->references, &count, count + 1)) {
+    }
+    return count > 0;
+}
+
+fpass_channel *channel_next_of(fpass_endpoint *endpoint, fpass_channel *current) {
+    pthread_mutex_lock(&endpoint->lock);
+    channel_listing *next = endpoint->channels;
+    if (current) {
+        next = current->listing[current->pair.endpoint[WRITER] == endpoint ? WRITER : READER].next;
+    }
+    while (next && !reference_if_alive(next->channel)) {
+        next = next->next;
+    }
+    pthread_mutex_unlock(&endpoint->lock);
+    if (current) {
+        channel_unreference(current, FPASS_OK);
+    }
+    return next ? next->channel : NULL;
+}
+
+static void free_channel(fpass_channel *channel) {
+    watcher_stop(channel);
+    for (int index = 0; index < channel->ring.count; index++) {
+        janitor_release(channel->slot[index].store);
+        janitor_release(channel->slot[index].spare);
+    }
+    for (side which = WRITER; which < SIDES; which++) {
+        if (is_listed(channel, which)) {
+            unlist_channel(channel, which);
+        }
+    }
+    pairing pair = channel->pair;
+    pthread_cond_destroy(&channel->changed);
+    pthread_mutex_destroy(&channel->lock);
+    pthread_mutex_destroy(&channel->build_lock);
+    free(channel);
+    endpoint_drop_user(pair.endpoint[WRITER]);
+    endpoint_drop_user(pair.endpoint[READER]);
+}
+
+fpass_status channel_unreference(fpass_channel *channel, fpass_status status) {
+    if (--channel->references > 0) {
+        return status;
+    }
+    failure outcome;
+    failure_keep(&outcome, status);
+    free_channel(channel);
+    return failure_report(&outcome);
+}
+
+static void init_channel(fpass_channel *channel, const pairing *pair, fpass_mode mode) {
+    channel->pair = *pair;
+    channel->handles = 1;
+    channel->references = 1;
+    channel->ring.mode = mode;
+    channel->ring.count = (int)pair->slots;
+    pthread_mutex_init(&channel->build_lock, NULL);
+    pthread_mutex_init(&channel->lock, NULL);
+    os_cond_init(&channel->changed);
+    watcher_init(&channel->watcher);
+    for (side which = WRITER; which < SIDES; which++) {
+        pair->endpoint[which]->users++;
+        if (is_listed(channel, which)) {
+            list_channel(channel, which);
+        }
+    }
+}
+
+static fpass_status start_channel(fpass_channel *channel, const char *route_name) {
+    TRY(route_choice_init(&channel->choice, &channel->pair, route_name));
+    side gl = pairing_gl_side(&channel->pair);
+    if (gl != SIDES) {
+        TRY(channel_enter_side(channel, gl));
+    }
+    storage *made[FPASS_MAX_SLOTS];
+    TRY(route_choose(&channel->choice, &channel->pair, &channel->layout, made));
+    channel_lock(channel);
+    channel_set_storage(channel, made);
+    fpass_status status = watcher_guard(channel);
+    channel_unlock(channel);
+    return status;
+}
+
+fpass_status fpass_channel_create(const fpass_channel_desc *desc, fpass_channel **channel) {
+    if (!channel) {
+        return FAIL(FPASS_ERROR_INVALID, "the place for the channel is NULL");
+    }
+    *channel = NULL;
+    fpass_channel_desc wanted;
+    TRY(sized_read(&wanted, sizeof wanted, desc, "fpass_channel_desc"));
+    pairing pair;
+    frame_layout layout;
+    TRY(read_desc(&wanted, &pair, &layout));
+    fpass_channel *made = calloc(1, sizeof *made);
+    if (!made) {
+        return FAIL_NO_MEMORY();
+    }
+    made->layout = made->wanted_layout = layout;
+    init_channel(made, &pair, wanted.mode);
+    fpass_status status = start_channel(made, wanted.route);
+    if (status != FPASS_OK) {
+        return channel_unreference(made, status);
+    }
+    *channel = made;
+    return FPASS_OK;
+}
+
+fpass_channel *fpass_channel_retain(fpass_channel *channel) {
+    if (channel && channel->handles++ == 0) {
+        channel->references++; /* Only loans had kept it. */
+    }
+    return channel;
+}
+
+fpass_status fpass_channel_close(fpass_channel *channel) {
+    TRY(channel_check(channel));
+    channel_lock(channel);
+    channel->closed = true;
+    channel_changed(channel);
+    channel_unlock(channel);
+    return FPASS_OK;
+}
+
+void fpass_channel_destroy(fpass_channel **channel) {
+    if (!channel || !*channel) {
+        return;
+    }
+    fpass_channel *dropped = *channel;
+    *channel = NULL;
+    if (dropped->pair.endpoint[WRITER]->epoch == os_process_epoch() && --dropped->handles == 0) {
+        fpass_channel_close(dropped);
+        channel_unreference(dropped, FPASS_OK);
+    }
+}
+
+fpass_status fpass_channel_get_info(fpass_channel *channel, fpass_channel_info *info) {
+    TRY(channel_check(channel));
+    TRY(sized_check(info, "fpass_channel_info"));
+    channel_lock(channel);
+    const frame_layout *layout = &channel->wanted_layout;
+    fpass_channel_info ours = {.mode = channel->ring.mode,
+                               .route = channel->choice.taken->name,
+                               .writer = channel->pair.endpoint[WRITER]->api,
+                               .reader = channel->pair.endpoint[READER]->api,
+                               .format = layout->format,
+                               .width = layout->width,
+                               .height = layout->height,
+                               .slots = channel->pair.slots,
+                               .bytes = layout->bytes,
+                               .access = channel->pair.access,
+                               .copies = channel->copies};
+    channel_unlock(channel);
+    sized_write(info, &ours, sizeof ours);
+    return FPASS_OK;
+}
+
+const char *fpass_channel_why_not(fpass_channel *channel, const char *name) {
+    if (channel_check(channel) != FPASS_OK || !name || route_index(name) == ROUTE_COUNT) {
+        return NULL;
+    }
+    channel_lock(channel);
+    const char *why = channel->choice.why_not[route_index(name)];
+    bool passed_over = *why != '\0';
+    channel_unlock(channel);
+    return passed_over ? why : NULL;
+}
+
+fpass_status fpass_channel_get_counters(fpass_channel *channel, fpass_counters *counters) {
+    TRY(channel_check(channel));
+    TRY(sized_check(counters, "fpass_counters"));
+    channel_lock(channel);
+    fpass_counters ours = channel->counters;
+    ours.waiting = (uint32_t)ring_count(&channel->ring, SLOT_QUEUED);
+    ours.dropped = channel->ring.dropped;
+    ours.latency_mean_ns = ours.read ? channel->latency_total_ns / ours.read : 0;
+    channel_unlock(channel);
+    sized_write(counters, &ours, sizeof ours);
+    return FPASS_OK;
+}

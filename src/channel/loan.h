@@ -1,0 +1,40 @@
+/* Beginning and ending loans, for the calls that are built on them. */
+#ifndef FRAMEPASS_CHANNEL_LOAN_H
+#define FRAMEPASS_CHANNEL_LOAN_H
+
+#include "channel/channel.h"
+
+typedef struct loan_request {
+    side side;
+    void *queue;
+    uint64_t timeout_ns;
+    /* Set by a send or a receive. It runs under the lock, and may refuse the storage
+     * before anything has changed. */
+    fpass_status (*accept)(void *context, const storage *store);
+    void *context;
+} loan_request;
+
+typedef enum loan_ending {
+    LOAN_DONE,
+    LOAN_COPIED, /* Done, and the frame is in the back planes already. */
+    LOAN_CANCELLED,
+    LOAN_REVOKED
+} loan_ending;
+
+/* The caller has entered the side, and holds a reference. So does the loan. */
+fpass_status loan_begin(fpass_channel *channel, const loan_request *request, fpass_frame *frame);
+
+/* Under the lock: whether the frame is still on loan, and to which side. */
+fpass_status loan_find(fpass_channel *channel, const fpass_frame *frame, side *holder);
+/* Under the lock, which it lets go of meanwhile. The caller drops the loan's reference. */
+fpass_status loan_end(fpass_channel *channel, int slot, loan_ending ending);
+/* Under the lock, likewise: frees a frame that GL had kept, or has just finished with. */
+void loan_return_from_gl(fpass_channel *channel, int slot);
+
+/* frame.c */
+fpass_status frame_check(const fpass_frame *frame);
+/* Ends the loan, with a writer's metadata and bytes used. */
+fpass_status frame_end(fpass_channel *channel, side which, const fpass_frame *frame,
+                       loan_ending ending);
+
+#endif

@@ -1,0 +1,120 @@
+/* Which slots the ring may lend, given the state of their storage; and waiting for one. */
+#include "channel/channel.h"
+
+#include "driver/os.h"
+#include "route/janitor.h"
+
+#include <sched.h>
+
+/* No driver call waits with a timeout, or for several queues, so waits for the GPU poll.
+ * They spin at first, when the answer is most likely near, and then sleep ever longer. */
+enum { SPIN_NS = 60000, LONGEST_NAP_NS = 250000, NAP_FRACTION = 8 };
+
+static void renew_free_slots(fpass_channel *channel) {
+    for (int index = 0; index < channel->ring.count; index++) {
+        channel_slot *slot = &channel->slot[index];
+        bool outdated =
+            slot->spare || (slot->store && slot->store->generation != channel->generation);
+        if (outdated && channel->ring.slot[index].state == SLOT_FREE) {
+            janitor_release(slot->store);
+            *slot = (channel_slot){.store = slot->spare};
+        }
+    }
+}
+
+void channel_changed(fpass_channel *channel) {
+    renew_free_slots(channel);
+    watcher_notify(channel);
+    pthread_cond_broadcast(&channel->changed);
+}
+
+fpass_status channel_fail(fpass_channel *channel, fpass_status status) {
+    if (channel->failure.status == FPASS_OK) {
+        failure_keep(&channel->failure, status);
+        const fpass_log *log = &channel->pair.endpoint[WRITER]->log;
+        log_write(log->write ? log : &channel->pair.endpoint[READER]->log, FPASS_LOG_ERROR,
+                  "a channel failed: %s", channel->failure.message);
+        watcher_notify(channel);
+        pthread_cond_broadcast(&channel->changed);
+    }
+    return failure_report(&channel->failure);
+}
+
+void channel_set_storage(fpass_channel *channel, storage **made) {
+    channel->generation++;
+    for (int index = 0; index < channel->ring.count; index++) {
+        channel_slot *slot = &channel->slot[index];
+        janitor_release(slot->spare);
+        slot->spare = made ? made[index] : NULL;
+        if (slot->spare) {
+            slot->spare->generation = channel->generation;
+            channel->copies = slot->spare->copies;
+        }
+    }
+    channel_changed(channel);
+}
+
+bool channel_slot_finished(void *context, int slot) {
+    fpass_channel *channel = context;
+    fpass_status status = storage_poll(channel->slot[slot].store);
+    if (status == FPASS_AGAIN) {
+        channel->saw_unfinished = true;
+    } else if (status != FPASS_OK) {
+        channel_fail(channel, status);
+    }
+    return status == FPASS_OK;
+}
+
+static bool may_write(void *context, int index) {
+    fpass_channel *channel = context;
+    channel_slot *slot = &channel->slot[index];
+    if (!slot->store) {
+        return false;
+    }
+    bool gl_must_not_wait =
+        channel->ring.mode == FPASS_LATEST && channel_side_is_gl(channel, WRITER);
+    return (slot->store->gpu_waits && !gl_must_not_wait && !slot->resting) ||
+           channel_slot_finished(channel, index);
+}
+
+static bool may_read(void *context, int index) {
+    fpass_channel *channel = context;
+    return (channel->slot[index].store->gpu_waits && channel->ring.mode == FPASS_FIFO) ||
+           channel_slot_finished(channel, index);
+}
+
+int channel_pick_frame(fpass_channel *channel, bool finished_only) {
+    slot_test ready = {finished_only ? channel_slot_finished : may_read, channel};
+    return ring_pick_frame(&channel->ring, ready, channel->closed);
+}
+
+int channel_pick_free(fpass_channel *channel) {
+    int slot = ring_pick_free(&channel->ring, (slot_test){may_write, channel});
+    if (slot != NO_SLOT || channel->ring.mode != FPASS_LATEST) {
+        return slot;
+    }
+    /* The newest finished frame stays, so a fast writer cannot starve the reader. */
+    int newest = channel_pick_frame(channel, true);
+    if (newest == NO_SLOT) {
+        return NO_SLOT;
+    }
+    ring_drop_older(&channel->ring, newest);
+    renew_free_slots(channel);
+    return ring_pick_free(&channel->ring, (slot_test){may_write, channel});
+}
+
+void channel_wait(fpass_channel *channel, uint64_t started_ns, uint64_t deadline_ns) {
+    if (channel->saw_unfinished) {
+        uint64_t waited_ns = os_now_ns() - started_ns;
+        if (waited_ns < SPIN_NS) {
+            channel_unlock(channel);
+            sched_yield();
+            channel_lock(channel);
+            return;
+        }
+        uint64_t nap_ns = waited_ns / NAP_FRACTION;
+        uint64_t wake_ns = os_deadline(nap_ns < LONGEST_NAP_NS ? nap_ns : LONGEST_NAP_NS);
+        deadline_ns = wake_ns < deadline_ns ? wake_ns : deadline_ns;
+    }
+    os_cond_wait_until(&channel->changed, &channel->lock, deadline_ns);
+}

@@ -1,0 +1,51 @@
+#include "channel/thread_token.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct thread_token {
+    atomic_uint references;
+    atomic_bool exited;
+};
+
+static pthread_key_t key;
+
+static void note_exit(void *token) {
+    ((thread_token *)token)->exited = true;
+    thread_token_release(token);
+}
+
+static void create_key(void) {
+    pthread_key_create(&key, note_exit);
+}
+
+thread_token *thread_token_get(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    thread_token *token = pthread_getspecific(key);
+    if (!token) {
+        token = calloc(1, sizeof *token);
+        if (!token || pthread_setspecific(key, token) != 0) {
+            free(token);
+            return NULL;
+        }
+        token->references = 1;
+    }
+    token->references++;
+    return token;
+}
+
+void thread_token_release(thread_token *token) {
+    if (token && --token->references == 0) {
+        free(token);
+    }
+}
+
+bool thread_token_is_mine(const thread_token *token) {
+    return token && token == pthread_getspecific(key);
+}
+
+bool thread_token_has_exited(const thread_token *token) {
+    return token && token->exited;
+}

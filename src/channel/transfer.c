@@ -1,0 +1,198 @@
+/* fpass_send and fpass_receive: a loan around one copy of the caller's own memory. */
+#include "channel/loan.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+typedef struct transfer {
+    side side;
+    fpass_memory given;
+    memory plane[FPASS_MAX_PLANES];
+    uint32_t planes;
+} transfer;
+
+static bool is_empty(const fpass_plane *plane) {
+    return !plane->data && !plane->array && !plane->mem && !plane->texture && !plane->buffer;
+}
+
+static fpass_status inspect_planes(fpass_endpoint *endpoint, transfer *job) {
+    const fpass_memory *given = &job->given;
+    if (given->api != FPASS_API_CPU && given->api != endpoint->api) {
+        return FAIL(
+            FPASS_ERROR_INVALID,
+            "a %s side copies only host memory and its own; set fpass_memory.api to one of them",
+            endpoint->ops->name);
+    }
+    for (; job->planes < FPASS_MAX_PLANES && !is_empty(&given->plane[job->planes]); job->planes++) {
+        const fpass_plane *plane = &given->plane[job->planes];
+        memory *found = &job->plane[job->planes];
+        if (given->api != FPASS_API_CPU) {
+            TRY(ENDPOINT_CALL(endpoint, inspect, plane, found));
+        } else if (plane->data) {
+            *found = (memory){.kind = MEMORY_HOST, .data = plane->data};
+        } else {
+            return FAIL(FPASS_ERROR_INVALID,
+                        "plane %u has no host pointer; set its data, or the api "
+                        "that it belongs to",
+                        job->planes);
+        }
+    }
+    return job->planes ? FPASS_OK
+                       : FAIL(FPASS_ERROR_INVALID, "the fpass_memory is empty; set plane[0]");
+}
+
+static fpass_status fit_image(const memory *image, const plane_layout *plane, uint32_t index) {
+    if (!plane->width) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "a buffer channel cannot copy an image; pass linear memory");
+    }
+    if (image->width != plane->width || image->height != plane->height) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "plane %u is %ux%u, and the frame's is %ux%u; make them match", index,
+                    image->width, image->height, plane->width, plane->height);
+    }
+    if (image->pixel_bytes && image->pixel_bytes != plane->pixel_bytes) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "plane %u has %u bytes a pixel, and the frame's has %u; make the formats match",
+                    index, image->pixel_bytes, plane->pixel_bytes);
+    }
+    return FPASS_OK;
+}
+
+static fpass_status fit_rows(memory *rows, size_t pitch, const plane_layout *plane,
+                             uint32_t index) {
+    rows->pitch = pitch && plane->width ? pitch : plane->row_bytes;
+    size_t sample_bytes = plane->pixel_bytes / plane->channels;
+    if (plane->width && (rows->pitch < plane->row_bytes || rows->pitch > INT_MAX)) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "plane %u has a pitch of %zu, and rows of %zu bytes; correct it", index,
+                    rows->pitch, plane->row_bytes);
+    }
+    if (rows->name && (rows->pitch % sample_bytes || rows->offset % sample_bytes)) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "plane %u's pitch and offset must be whole %zu-byte samples", index,
+                    sample_bytes);
+    }
+    size_t needed = rows->pitch * (plane->height - 1) + plane->row_bytes;
+    if (rows->bytes && (rows->offset > rows->bytes || needed > rows->bytes - rows->offset)) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "plane %u needs %zu bytes from offset %zu, and its memory has %zu; enlarge it",
+                    index, needed, rows->offset, rows->bytes);
+    }
+    return FPASS_OK;
+}
+
+/* How many of a buffer's bytes the copy moves. */
+static uint64_t bytes_to_copy(const transfer *job, const storage *store) {
+    if (job->side == READER) {
+        return store->bytes_used;
+    }
+    return job->given.bytes && store->layout.bytes ? job->given.bytes : store->layout.bytes;
+}
+
+static fpass_status fit_size(const transfer *job, const storage *store) {
+    const fpass_memory *given = &job->given;
+    const frame_layout *layout = &store->layout;
+    if (layout->format == FPASS_BUFFER) {
+        uint64_t room = job->side == READER && given->bytes ? given->bytes : layout->bytes;
+        return bytes_to_copy(job, store) <= room
+                   ? FPASS_OK
+                   : FAIL(FPASS_ERROR_INVALID,
+                          "%" PRIu64 " bytes do not fit in %" PRIu64 "; make room",
+                          bytes_to_copy(job, store), room);
+    }
+    if ((given->width && given->width != layout->width) ||
+        (given->height && given->height != layout->height)) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "the memory is %ux%u, and the frame is %ux%u; make them match", given->width,
+                    given->height, layout->width, layout->height);
+    }
+    return FPASS_OK;
+}
+
+static fpass_status accept_storage(void *context, const storage *store) {
+    transfer *job = context;
+    if (job->planes < store->layout.planes) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "the format has %u planes, and the memory only %u; set them all",
+                    store->layout.planes, job->planes);
+    }
+    TRY(fit_size(job, store));
+    for (uint32_t index = 0; index < store->layout.planes; index++) {
+        plane_layout plane = store->layout.plane[index];
+        if (!plane.width) {
+            plane.row_bytes = bytes_to_copy(job, store);
+        }
+        memory *own = &job->plane[index];
+        TRY(own->kind == MEMORY_IMAGE
+                ? fit_image(own, &plane, index)
+                : fit_rows(own, job->given.plane[index].pitch, &plane, index));
+    }
+    return FPASS_OK;
+}
+
+static fpass_status copy(fpass_endpoint *endpoint, const lane *on, storage *store, transfer *job) {
+    TRY(ENDPOINT_CALL(endpoint, join_lane, on, true));
+    TRY(storage_copy(store, job->side, on->queue, job->plane));
+    TRY(ENDPOINT_CALL(endpoint, join_lane, on, false));
+    return job->given.api == FPASS_API_CPU ? ENDPOINT_CALL(endpoint, finish, on->queue) : FPASS_OK;
+}
+
+static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
+                        transfer *job, const fpass_meta *meta, fpass_frame *frame) {
+    fpass_endpoint *endpoint = channel->pair.endpoint[job->side];
+    TRY(channel_enter_side(channel, job->side));
+    TRY(inspect_planes(endpoint, job));
+    lane on;
+    TRY(endpoint_find_lane(endpoint, queue, &job->plane[0], &on));
+    loan_request request = {job->side, on.queue, timeout_ns, accept_storage, job};
+    TRY(loan_begin(channel, &request, frame));
+
+    storage *store = channel->slot[frame->slot].store; /* The loan keeps it there. */
+    if (job->side == WRITER) {
+        frame->bytes_used = store->bytes_used = bytes_to_copy(job, store);
+        frame->meta = meta ? *meta : frame->meta;
+    }
+    fpass_status status = copy(endpoint, &on, store, job);
+    if (status != FPASS_OK) {
+        channel_lock(channel);
+        channel_fail(channel, status);
+        channel_unlock(channel);
+    }
+    return frame_end(channel, job->side, frame, LOAN_COPIED);
+}
+
+static fpass_status transfer_frame(fpass_channel *channel, side which, fpass_queue queue,
+                                   uint64_t timeout_ns, const fpass_memory *given,
+                                   const fpass_meta *meta, fpass_frame *frame) {
+    TRY(channel_check(channel));
+    transfer job = {.side = which};
+    TRY(sized_read(&job.given, sizeof job.given, given, "fpass_memory"));
+    channel->references++;
+    return channel_unreference(channel, run(channel, queue, timeout_ns, &job, meta, frame));
+}
+
+fpass_status fpass_send(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
+                        const fpass_memory *source, const fpass_meta *meta) {
+    fpass_frame frame;
+    return transfer_frame(channel, WRITER, queue, timeout_ns, source, meta, &frame);
+}
+
+fpass_status fpass_receive(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
+                           const fpass_memory *target, fpass_frame *received) {
+    if (received) {
+        TRY(frame_check(received));
+    }
+    fpass_frame frame;
+    TRY(transfer_frame(channel, READER, queue, timeout_ns, target, NULL, &frame));
+    if (received) {
+        for (uint32_t index = 0; index < frame.planes; index++) {
+            frame.plane[index] = (fpass_plane){.width = frame.plane[index].width,
+                                               .height = frame.plane[index].height};
+        }
+        frame.queue = queue;
+        frame.loan = 0;
+        sized_write(received, &frame, sizeof frame);
+    }
+    return FPASS_OK;
+}
