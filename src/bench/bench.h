@@ -9,6 +9,7 @@
 typedef struct bench_options {
     const char *methods;    /* Names between commas; NULL is all. */
     uint32_t width, height; /* In place of each suite's sizes, if set. */
+    uint32_t slots;         /* Likewise. */
     uint32_t repeats;
     double repeat_ms; /* About how long each repeat lasts. */
     double kernel_ms; /* The long kernel of `stall`. */

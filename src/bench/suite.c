@@ -94,12 +94,10 @@ json_t *bench_compare(bench *b, job j, measurement *measure) {
     return rows;
 }
 
-bool bench_size(const bench *b, job *j, bool usual) {
-    if (b->options.width == 0) {
-        return true;
-    }
-    j->width = b->options.width;
-    j->height = b->options.height;
+job bench_job(const bench *b, job usual) {
+    usual.width = b->options.width ? b->options.width : usual.width;
+    usual.height = b->options.height ? b->options.height : usual.height;
+    usual.slots = b->options.slots ? b->options.slots : usual.slots;
     return usual;
 }
 
@@ -121,9 +119,9 @@ bool measure_rate(bench *b, trial *t, json_t *row) {
     return true;
 }
 
-/* The targets are those of a GPU's routes, at the usual sizes. */
+/* The targets are those of a GPU's routes, at the usual sizes and slots. */
 void bench_target(bench *b, double value, bound kind, double goal, const char *name_format, ...) {
-    if (!isfinite(value) || b->options.width != 0 || !b->rig->cu) {
+    if (!isfinite(value) || b->options.width || b->options.slots || !b->rig->cu) {
         return;
     }
     va_list arguments;

@@ -19,8 +19,8 @@ json_t *bench_trial(bench *b, const method *m, job j, measurement *measure);
 /* Runs each of the suite's methods. Gives an object of the rows by method, to be released. */
 json_t *bench_compare(bench *b, job j, measurement *measure);
 
-/* Puts the user's size in the job. False if a job that is not `usual` then has nothing to add. */
-bool bench_size(const bench *b, job *j, bool usual);
+/* The job with the size and slots that the user asked for, if any. */
+job bench_job(const bench *b, job usual);
 
 /* Warm-up and repeats of frames back to back: sets us_per_frame and spread. */
 measurement measure_rate;

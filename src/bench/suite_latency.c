@@ -55,8 +55,7 @@ static bool measure_latency(bench *b, trial *t, json_t *row) {
 }
 
 static void run(bench *b) {
-    job j = {.width = 1920, .height = 1080, .slots = 4};
-    bench_size(b, &j, true);
+    job j = bench_job(b, (job){.width = 1920, .height = 1080, .slots = 4});
     json_t *rows = bench_compare(b, j, measure_latency);
     bench_target(b, figure_of(rows, "shared", "median_us") / figure_of(rows, "pbo", "median_us"),
                  AT_MOST, 0.7, "shared: median over pbo's");

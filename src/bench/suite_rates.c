@@ -17,20 +17,31 @@ static const method handoff_methods[] = {
 /* A job, and how many times as fast as a baseline each method should be at it. */
 typedef struct rate_case {
     job job;
-    bool usual;
     struct {
         const char *name, *baseline;
         double goal;
     } targets[8];
 } rate_case;
 
+/* The user's size or slots can make two cases alike. */
+static bool repeats_earlier_case(const bench *b, const rate_case *cases, const rate_case *c) {
+    job now = bench_job(b, c->job);
+    for (; cases < c; cases++) {
+        job earlier = bench_job(b, cases->job);
+        if (earlier.width == now.width && earlier.height == now.height &&
+            earlier.slots == now.slots) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void run_cases(bench *b, const rate_case *cases, size_t count) {
     for (const rate_case *c = cases; c < cases + count; c++) {
-        job j = c->job;
-        if (!bench_size(b, &j, c->usual)) {
+        if (repeats_earlier_case(b, cases, c)) {
             continue;
         }
-        json_t *rows = bench_compare(b, j, measure_rate);
+        json_t *rows = bench_compare(b, bench_job(b, c->job), measure_rate);
         for (size_t i = 0; i < COUNT_OF(c->targets) && c->targets[i].name; i++) {
             bench_faster(b, rows, c->targets[i].name, c->targets[i].baseline, c->targets[i].goal);
         }
@@ -44,20 +55,18 @@ static void run_cases(bench *b, const rate_case *cases, size_t count) {
 static void run_handoff(bench *b) {
     static const rate_case cases[] = {
         {JOB(640, 480, 4), .targets = {{"mapped", "texture", WITHIN_5_PERCENT}}},
-        {JOB(1920, 1080, 4), .usual = true,
-         .targets = {{"shared", "pbo", 4.7},
-                     {"shared", "texture", 3.1},
-                     {"shared-opencl", "pbo", 4.7},
-                     {"shared-opencl", "texture", 3.1},
-                     {"shared-linear", "pbo", 3.8},
-                     {"mapped", "texture", WITHIN_5_PERCENT},
-                     {"staged", "host", 4}}},
+        {JOB(1920, 1080, 4), .targets = {{"shared", "pbo", 4.7},
+                                         {"shared", "texture", 3.1},
+                                         {"shared-opencl", "pbo", 4.7},
+                                         {"shared-opencl", "texture", 3.1},
+                                         {"shared-linear", "pbo", 3.8},
+                                         {"mapped", "texture", WITHIN_5_PERCENT},
+                                         {"staged", "host", 4}}},
         {JOB(3840, 2160, 4),
          .targets = {{"shared", "pbo", 8}, {"mapped", "texture", WITHIN_5_PERCENT}}},
-        {JOB(1920, 1080, 16), .usual = true,
-         .targets = {{"shared", "pbo", 12},
-                     {"shared", "floor", 0.5},
-                     {"mapped", "texture", WITHIN_5_PERCENT}}}};
+        {JOB(1920, 1080, 16), .targets = {{"shared", "pbo", 12},
+                                          {"shared", "floor", 0.5},
+                                          {"mapped", "texture", WITHIN_5_PERCENT}}}};
     run_cases(b, cases, COUNT_OF(cases));
 }
 
@@ -74,8 +83,7 @@ static const method readback_methods[] = {
 
 static void run_readback(bench *b) {
     static const rate_case cases[] = {
-        {JOB(1920, 1080, 4), .usual = true,
-         .targets = {{"shared", "pbo", 3}, {"shared-linear", "pbo", 3}}},
+        {JOB(1920, 1080, 4), .targets = {{"shared", "pbo", 3}, {"shared-linear", "pbo", 3}}},
         {JOB(5000, 5000, 4), .targets = {{"shared", "pbo", 3}, {"shared-linear", "pbo", 3}}}};
     run_cases(b, cases, COUNT_OF(cases));
 }
@@ -91,9 +99,8 @@ static const method planes_methods[] = {
     {0}};
 
 static void run_planes(bench *b) {
-    static const rate_case cases[] = {
-        {JOB(640, 480, 4), .targets = {{"shared", "pbo", 5}}},
-        {JOB(1920, 1280, 4), .usual = true, .targets = {{"shared", "pbo", 5}}}};
+    static const rate_case cases[] = {{JOB(640, 480, 4), .targets = {{"shared", "pbo", 5}}},
+                                      {JOB(1920, 1280, 4), .targets = {{"shared", "pbo", 5}}}};
     run_cases(b, cases, COUNT_OF(cases));
 }
 

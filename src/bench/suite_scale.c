@@ -121,9 +121,8 @@ static json_t *with_channels(bench *b, const method *m, job j, uint32_t channels
 }
 
 static void run(bench *b) {
-    job small = {.width = 320, .height = 240, .slots = 4};
-    job large = {.width = 1920, .height = 1080, .slots = 4};
-    bench_size(b, &large, true);
+    job large = bench_job(b, (job){.width = 1920, .height = 1080, .slots = 4});
+    job small = {.width = 320, .height = 240, .slots = large.slots};
     if (large.width * large.height < small.width * small.height) {
         small = large;
     }

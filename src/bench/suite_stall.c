@@ -28,8 +28,7 @@ static bool measure_stall(bench *b, trial *t, json_t *row) {
 }
 
 static void run_side(bench *b, bool gl_writes) {
-    job j = {.width = 640, .height = 480, .slots = 4, .gl_writes = gl_writes};
-    bench_size(b, &j, true);
+    job j = bench_job(b, (job){.width = 640, .height = 480, .slots = 4, .gl_writes = gl_writes});
     const char *side = gl_writes ? "writer" : "reader";
     for (const method *m = methods; m->name && (m->route || !gl_writes); m++) {
         json_t *row = bench_trial(b, m, j, measure_stall);

@@ -164,8 +164,7 @@ static const column columns[] = {{"median_us", "median us", 0, 0},
                                  {0}};
 
 static void run(bench *b) {
-    job j = {.width = 640, .height = 480, .slots = 4};
-    bench_size(b, &j, true);
+    job j = bench_job(b, (job){.width = 640, .height = 480, .slots = 4});
     for (const method *m = methods; m->name; m++) {
         json_t *row = bench_trial(b, m, j, measure_wake);
         bench_target(b, figure(row, "median_us") / 1e3, AT_MOST, 1, "%s: median wake, ms", m->name);

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 /* Each field of the smallest frame still has two rows of chroma. */
-enum { SMALLEST_SIDE = 8, MOST_SUITES = 16 };
+enum { SMALLEST_SIDE = 8 };
+/* What FPASS_LATEST needs. */
+enum { FEWEST_SLOTS = 3 };
+enum { MOST_SUITES = 16 };
 
 typedef struct request {
     bench_options options;
@@ -31,6 +34,7 @@ static void print_help(void) {
            "  --json            Print one object with hardware, rows and targets\n"
            "  --method A,B      Run only these methods\n"
            "  --size WxH        Use this size in place of the suites' own, with no targets\n"
+           "  --slots N         Likewise for the length of the ring, 3 to 64\n"
            "  --repeats N       Timed repeats after the warm-up, 1 to 100 (default 5)\n"
            "  --repeat-ms T     About how long each lasts, 1 to 2000 (default 50)\n"
            "  --kernel-ms T     The long kernel of stall, 1 to 10000 (default 1000)\n"
@@ -51,8 +55,14 @@ static bool parse_size(const char *text, bench_options *o) {
     return true;
 }
 
+static bool parse_count(const char *option, int64_t min, int64_t max, uint32_t *count) {
+    int64_t value = 0;
+    bool ok = cli_parse_integer(option, optarg, min, max, &value);
+    *count = (uint32_t)value;
+    return ok;
+}
+
 static bool parse_option(int option, request *r) {
-    int64_t repeats = 0;
     switch (option) {
     case 'h':
         return r->help = true;
@@ -66,11 +76,9 @@ static bool parse_option(int option, request *r) {
     case 's':
         return parse_size(optarg, &r->options);
     case 'r':
-        if (!cli_parse_integer("--repeats", optarg, 1, 100, &repeats)) {
-            return false;
-        }
-        r->options.repeats = (uint32_t)repeats;
-        return true;
+        return parse_count("--repeats", 1, 100, &r->options.repeats);
+    case 'n':
+        return parse_count("--slots", FEWEST_SLOTS, FPASS_MAX_SLOTS, &r->options.slots);
     case 't':
         return cli_parse_number("--repeat-ms", optarg, 1, 2000, &r->options.repeat_ms);
     case 'k':
@@ -135,6 +143,7 @@ static bool parse(int argc, char **argv, request *r) {
                                             {"window", no_argument, NULL, 'w'},
                                             {"method", required_argument, NULL, 'm'},
                                             {"size", required_argument, NULL, 's'},
+                                            {"slots", required_argument, NULL, 'n'},
                                             {"repeats", required_argument, NULL, 'r'},
                                             {"repeat-ms", required_argument, NULL, 't'},
                                             {"kernel-ms", required_argument, NULL, 'k'},

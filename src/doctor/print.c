@@ -46,6 +46,13 @@ static void print_devices(FILE *out, const char *title, const json_t *api) {
     }
 }
 
+/* A pair's line names the route and the sides already. */
+static const char *without_preamble(const char *reason) {
+    const char *preamble = strstr(reason, " cannot join ");
+    const char *end = preamble ? strstr(preamble, ": ") : NULL;
+    return end ? end + 2 : reason;
+}
+
 /* `notes` maps each different reason to its number, so that it is printed once. */
 static void print_pair(FILE *out, const json_t *pair, json_t *notes) {
     (void)fprintf(out, "  %-9s-> %-10s", text_of(pair, "writer"), text_of(pair, "reader"));
@@ -59,7 +66,7 @@ static void print_pair(FILE *out, const json_t *pair, json_t *notes) {
             (void)fprintf(out, "works");
             continue;
         }
-        const char *reason = or_unknown(text_of(route, "reason"));
+        const char *reason = without_preamble(or_unknown(text_of(route, "reason")));
         if (!json_object_get(notes, reason)) {
             json_object_set_new(notes, reason,
                                 json_integer((json_int_t)json_object_size(notes) + 1));

@@ -1,0 +1,1 @@
+framepass_test(bench SOURCES checks.c LIBRARIES framepass-bench framepass-test-support)
