@@ -3,6 +3,7 @@
 #include "bench/suite.h"
 #include "driver/os.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -50,7 +51,8 @@ static usage read_usage(const rig *r) {
     return now;
 }
 
-/* Earlier channels are freed on another thread, and by later GL-side calls. */
+/* Earlier channels are freed on another thread and by later GL-side calls, and the heap keeps
+ * what they free. */
 static usage read_steady_usage(const rig *r) {
     usage now = read_usage(r);
     for (int steady = 0, tries = 0; steady < 3 && tries < 100; tries++) {
@@ -58,6 +60,7 @@ static usage read_steady_usage(const rig *r) {
         os_sleep_ns(FPASS_MS(15));
         fpass_gl_service(r->gl);
         glFinish();
+        malloc_trim(0);
         now = read_usage(r);
         steady = now.device < before.device || now.host < before.host ? 0 : steady + 1;
     }
