@@ -1,4 +1,8 @@
-pkg_check_modules(CLI_NEEDS REQUIRED IMPORTED_TARGET GLOBAL jansson libpng libavutil)
+pkg_check_modules(CLI_NEEDS REQUIRED IMPORTED_TARGET GLOBAL jansson libpng libavutil epoxy)
+
+if(NOT TARGET framepass-particles)
+  add_subdirectory(../particles particles)
+endif()
 
 # What the subcommands share.
 set(shared interrupt.c json.c messages.c options.c screenshot.c)
