@@ -1,0 +1,46 @@
+"""Moves PyTorch, CuPy, JAX and numpy arrays to and from OpenGL.
+
+`Viewer` shows arrays in a window of its own. `Channel` passes frames to and from
+the program's own OpenGL context.
+"""
+
+from ._abi import core as _core
+from ._channel import Channel
+from ._errors import (
+    ClosedError,
+    ContextError,
+    DeviceError,
+    Error,
+    ForkedError,
+    InvalidError,
+    LimitError,
+    OutOfMemoryError,
+    StaleError,
+    TimedOutError,
+    UnavailableError,
+)
+from ._frame import Frame, Plane
+from ._records import Counters, Meta
+from ._viewer import Viewer
+
+__all__ = [
+    "Channel",
+    "ClosedError",
+    "ContextError",
+    "Counters",
+    "DeviceError",
+    "Error",
+    "ForkedError",
+    "Frame",
+    "InvalidError",
+    "LimitError",
+    "Meta",
+    "OutOfMemoryError",
+    "Plane",
+    "StaleError",
+    "TimedOutError",
+    "UnavailableError",
+    "Viewer",
+]
+
+__version__: str = _core.fpass_version().decode()

@@ -1,0 +1,325 @@
+"""Channels, for programs with their own GL context."""
+
+import ctypes
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from typing import Any, Literal
+
+from . import _abi, _cuda, _transfer
+from ._abi import check, core, unsigned
+from ._endpoint import open_pair
+from ._errors import ClosedError, Error, InvalidError
+from ._frame import Frame, Loan
+from ._frameworks import borrow, stream_handle
+from ._records import Counters, Format, Meta, format_named, formats, meta_to_c
+from ._strided import Strided
+from ._waiting import slices
+
+_MODES = {"fifo": _abi.FIFO, "latest": _abi.LATEST}
+
+
+def _queue(side: _abi.EndpointInfo, stream: Any) -> _abi.Queue:
+    if stream is None:
+        return _abi.Queue()
+    if side.api != _abi.API_CUDA:
+        raise InvalidError("only a CUDA side takes a stream")
+    return _abi.Queue(_abi.API_CUDA, stream_handle(stream))
+
+
+def _queue_for_array(side: _abi.EndpointInfo, array: Strided, stream: int) -> _abi.Queue:
+    if array.device is None:
+        return _abi.Queue()
+    if side.api != _abi.API_CUDA:
+        raise InvalidError(f"the array is on cuda:{array.device}; make this side 'cuda'")
+    return _abi.Queue(_abi.API_CUDA, stream)
+
+
+class Channel:
+    """A ring of slots from a writer to a reader: "cpu", "gl", "cuda" or "cuda:N" each.
+
+    "gl" is the context that is current now, and must be current for that side's calls.
+    Give `width` and `height` for images, or `nbytes` for buffers. Any thread may make any call.
+    Timeouts are in seconds; 0 polls, and None has no limit.
+    """
+
+    def __init__(
+        self,
+        writer: str,
+        reader: str,
+        *,
+        width: int = 0,
+        height: int = 0,
+        format: str | None = None,
+        nbytes: int = 0,
+        mode: Literal["fifo", "latest"] = "fifo",
+        slots: int | None = None,
+        route: str | None = None,
+    ) -> None:
+        if mode not in _MODES:
+            raise InvalidError(f"there is no mode {mode!r}; use fifo or latest")
+        desc = _abi.ChannelDesc(
+            mode=_MODES[mode],
+            format=format_named(format or ("buffer" if nbytes else "rgba8")).code,
+            width=unsigned("width", width),
+            height=unsigned("height", height),
+            bytes=unsigned("nbytes", nbytes, 64),
+            slots=unsigned("slots", slots or 0),
+            flags=_abi.CHANNEL_HOLDABLE,
+            route=None if route is None else _abi.c_string("route", route),
+        )
+        ends = open_pair(str(writer), str(reader))
+        desc.writer, desc.reader = (end.pointer for end in ends)
+        self._writer, self._reader = (end.info for end in ends)
+        self._unwanted_repeats = 0
+        self._handle: _abi.Handle | None = _abi.Handle(
+            core.fpass_channel_create, desc, core.fpass_channel_destroy
+        )
+
+    def __enter__(self) -> "Channel":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.destroy()
+
+    def close(self) -> None:
+        """Wakes all waiters. Writers get ClosedError; the reader first gets what was sent."""
+        if handle := self._handle:
+            check(core.fpass_channel_close(handle))
+
+    def destroy(self) -> None:
+        """Closes the channel, and frees it once its frames and their arrays have gone."""
+        with suppress(Error):  # A channel that has failed must still go.
+            self.close()
+        self._handle = None
+        with suppress(Error):
+            _cuda.release_finished()
+
+    def _live(self) -> _abi.Handle:
+        if handle := self._handle:
+            return handle
+        raise ClosedError("the channel was destroyed")
+
+    def _info(self) -> _abi.ChannelInfo:
+        info = _abi.ChannelInfo()
+        check(core.fpass_channel_get_info(self._live(), info))
+        return info
+
+    @contextmanager
+    def write(self, *, timeout: float | None = None, stream: Any = None) -> Iterator[Frame]:
+        """Lends a free slot, and publishes it when the block ends. An exception cancels it."""
+        handle, loan = self._live(), Loan(self._writer, writable=True)
+        queue = _queue(self._writer, stream)
+        try:
+            for wait_ns, _ in slices(timeout, "free slot"):
+                if check(core.fpass_write_begin(handle, queue, wait_ns, loan.raw)):
+                    break
+            loan.channel = handle
+            frame = Frame(loan)
+            yield frame
+            loan.finish()
+            loan.raw.meta = meta_to_c(frame.meta)
+            check(core.fpass_write_end(handle, loan.raw))
+        except BaseException:
+            with suppress(Error):
+                loan.finish()
+            # With no loan, or one that has ended, this is refused and harmless.
+            core.fpass_write_cancel(handle, loan.raw)
+            raise
+
+    @contextmanager
+    def read(self, *, timeout: float | None = None, stream: Any = None) -> Iterator[Frame]:
+        """Lends the next frame ("fifo") or the newest finished one ("latest"), to read only.
+
+        In "latest", with nothing newer by the timeout, it lends the last one as a `repeat`.
+        """
+        handle, loan = self._live(), Loan(self._reader, writable=False)
+        queue = _queue(self._reader, stream)
+        try:
+            for wait_ns, is_last in slices(timeout, "frame"):
+                if check(core.fpass_read_begin(handle, queue, wait_ns, loan.raw)):
+                    if self._is_wanted(loan.raw, is_last):
+                        break
+                    check(core.fpass_read_end(handle, loan.raw))
+            loan.channel = handle
+            yield Frame(loan)
+            loan.finish()
+        except BaseException:
+            with suppress(Error):
+                loan.finish()
+            core.fpass_read_end(handle, loan.raw)
+            raise
+        check(core.fpass_read_end(handle, loan.raw))
+
+    def _is_wanted(self, frame: _abi.Frame, is_last_slice: bool) -> bool:
+        """The library offers a repeat after each slice of a wait, and not only after the last."""
+        if frame.repeat and not is_last_slice:
+            self._unwanted_repeats += 1
+            return False
+        return True
+
+    def send(
+        self,
+        array: Any,
+        *,
+        layout: Literal["hwc", "chw"] | None = None,
+        meta: Meta | None = None,
+        timeout: float | None = None,
+        stream: Any = None,
+    ) -> None:
+        """Copies an array with any strides into a frame, exactly, and publishes it.
+
+        A GPU array is copied on its framework's current stream, and may be reused there at once.
+        """
+        info = self._info()
+        form = formats()[info.format]
+        source, handle = borrow(array, stream)
+        queue = _queue_for_array(self._writer, source, handle)
+        if form.code == _abi.BUFFER:
+            source = _transfer.as_bytes(source, may_copy=True)
+        else:
+            source = _transfer.fit_image(source, form, (info.height, info.width), layout)
+        is_packed = form.code == _abi.BUFFER or _transfer.is_packed(source, form)
+        if source.device is None:
+            source = source if is_packed else _transfer.pack_on_host(source, form)
+            self._send(_transfer.describe(source), queue, meta, timeout)
+            return
+        device = _cuda.device(source.device)
+        device.refuse_capture(handle)
+        try:
+            if is_packed:
+                self._send(_transfer.describe(source), queue, meta, timeout)
+            else:
+                self._gather(source, form, handle, meta, timeout)
+        finally:
+            device.keep_until_done(source.owner, handle)
+
+    def _send(
+        self, memory: _abi.Memory, queue: _abi.Queue, meta: Meta | None, timeout: float | None
+    ) -> None:
+        handle, raw_meta = self._live(), meta_to_c(meta)
+        for wait_ns, _ in slices(timeout, "free slot"):
+            if check(core.fpass_send(handle, queue, wait_ns, memory, raw_meta)):
+                break
+
+    def _gather(
+        self, image: Strided, form: Format, stream: int, meta: Meta | None, timeout: float | None
+    ) -> None:
+        if image.device != self._writer.index:
+            raise InvalidError(
+                f"an array of another device must be packed rows of {form.name}, and this one has "
+                f"shape {image.shape} and strides {image.strides}; make the writer "
+                f"'cuda:{image.device}'"
+            )
+        with self.write(timeout=timeout, stream=stream) as frame:
+            _transfer.pack_into_frame(image, form, frame._loan.raw, stream)
+            frame.meta = meta or frame.meta
+
+    def receive(self, out: Any, *, timeout: float | None = None, stream: Any = None) -> Frame:
+        """Copies a frame into an array of packed rows, and returns the frame's description.
+
+        A GPU array is filled on its framework's current stream, and may be used there at once.
+        """
+        form = formats()[self._info().format]
+        target, handle = borrow(out, stream, to_write=True)
+        queue = _queue_for_array(self._reader, target, handle)
+        if not target.writable:
+            raise InvalidError("the array is read-only, or not in this machine's byte order")
+        if form.code == _abi.BUFFER:
+            target = _transfer.as_bytes(target, may_copy=False)
+        else:
+            target = _transfer.fit_image(target, form, None, "hwc")
+            if target.pitch() is None:
+                raise InvalidError(
+                    f"the strides {target.strides} are not packed rows; use read(), and copy"
+                )
+        if target.device is None:
+            return self._receive(_transfer.describe(target), queue, timeout)
+        device = _cuda.device(target.device)
+        device.refuse_capture(handle)
+        try:
+            return self._receive(_transfer.describe(target), queue, timeout)
+        finally:
+            device.keep_until_done(target.owner, handle)
+
+    def _receive(self, memory: _abi.Memory, queue: _abi.Queue, timeout: float | None) -> Frame:
+        handle, loan = self._live(), Loan(self._reader, writable=False)
+        for wait_ns, is_last in slices(timeout, "frame"):
+            arrived = check(core.fpass_receive(handle, queue, wait_ns, memory, loan.raw))
+            if arrived and self._is_wanted(loan.raw, is_last):
+                break
+        return Frame(loan)
+
+    def send_texture(
+        self, texture: int, *, meta: Meta | None = None, timeout: float | None = None
+    ) -> None:
+        """On a GL side: copies the program's own GL_TEXTURE_2D into a frame, and publishes it."""
+        self._send(_texture(texture), _abi.Queue(), meta, timeout)
+
+    def receive_texture(self, texture: int, *, timeout: float | None = None) -> Frame:
+        """On a GL side: copies a frame into the program's own GL_TEXTURE_2D."""
+        return self._receive(_texture(texture), _abi.Queue(), timeout)
+
+    def resize(
+        self, *, width: int = 0, height: int = 0, format: str | None = None, nbytes: int = 0
+    ) -> None:
+        """Gives a new size, and perhaps format, to the frames that are begun from now on."""
+        if nbytes and (width or height or format):
+            raise InvalidError("give width and height for an image, or nbytes for a buffer")
+        if nbytes:
+            check(core.fpass_channel_resize_buffer(self._live(), unsigned("nbytes", nbytes, 64)))
+            return
+        code = format_named(format or self.format).code
+        size = unsigned("width", width), unsigned("height", height)
+        check(core.fpass_channel_resize(self._live(), code, *size))
+
+    def fileno(self) -> int:
+        """For select or asyncio: readable while a frame waits, and after a close or a failure."""
+        descriptor = ctypes.c_int()
+        check(core.fpass_channel_get_fd(self._live(), descriptor))
+        return descriptor.value
+
+    @property
+    def width(self) -> int:
+        return int(self._info().width)
+
+    @property
+    def height(self) -> int:
+        return int(self._info().height)
+
+    @property
+    def nbytes(self) -> int:
+        """The capacity of a buffer."""
+        return int(self._info().bytes)
+
+    @property
+    def format(self) -> str:
+        return formats()[int(self._info().format)].name
+
+    @property
+    def route(self) -> str:
+        """How frames travel: "shared", "mapped" or "staged"."""
+        return str(self._info().route.decode())
+
+    @property
+    def why_not(self) -> dict[str, str]:
+        """The cause and cure for each route that the channel passed over."""
+        handle = self._live()
+        routes = itertools.takewhile(bool, map(core.fpass_route_name, itertools.count()))
+        reasons = {route: core.fpass_channel_why_not(handle, route) for route in routes}
+        return {name.decode(): why.decode(errors="replace") for name, why in reasons.items() if why}
+
+    @property
+    def counters(self) -> Counters:
+        raw = _abi.Counters()
+        unwanted = self._unwanted_repeats
+        check(core.fpass_channel_get_counters(self._live(), raw))
+        raw.repeated -= unwanted
+        return Counters(**{field.name: getattr(raw, field.name) for field in fields(Counters)})
+
+
+def _texture(name: int) -> _abi.Memory:
+    memory = _abi.Memory(api=_abi.API_GL)
+    memory.plane[0].texture = unsigned("texture", name)
+    return memory
