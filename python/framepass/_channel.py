@@ -15,7 +15,7 @@ from ._frame import Frame, Loan
 from ._frameworks import borrow, stream_handle
 from ._records import Counters, Format, Meta, format_named, formats, meta_to_c
 from ._strided import Strided
-from ._waiting import slices
+from ._waiting import is_readable, slices
 
 _MODES = {"fifo": _abi.FIFO, "latest": _abi.LATEST}
 
@@ -72,6 +72,7 @@ class Channel:
         ends = open_pair(str(writer), str(reader))
         desc.writer, desc.reader = (end.pointer for end in ends)
         self._writer, self._reader = (end.info for end in ends)
+        self._is_latest = mode == "latest"
         self._unwanted_repeats = 0
         self._handle: _abi.Handle | None = _abi.Handle(
             core.fpass_channel_create, desc, core.fpass_channel_destroy
@@ -246,6 +247,9 @@ class Channel:
     def _receive(self, memory: _abi.Memory, queue: _abi.Queue, timeout: float | None) -> Frame:
         handle, loan = self._live(), Loan(self._reader, writable=False)
         for wait_ns, is_last in slices(timeout, "frame"):
+            # A repeat that is not wanted would be copied, and after a resize would not even fit.
+            if self._is_latest and not is_last and not is_readable(self.fileno(), wait_ns):
+                continue
             arrived = check(core.fpass_receive(handle, queue, wait_ns, memory, loan.raw))
             if arrived and self._is_wanted(loan.raw, is_last):
                 break

@@ -42,6 +42,15 @@ def test_latest_repeats_only_once_the_whole_timeout_has_passed():
     assert channel.counters.repeated == 1
 
 
+def test_latest_waits_for_a_frame_of_the_new_size():
+    channel = Channel("cpu", "cpu", width=2, height=2, mode="latest")
+    channel.send(noise(2, 2, 4))
+    channel.receive(np.empty((2, 2, 4), "uint8"))
+    channel.resize(width=3, height=3)
+    threading.Timer(0.13, channel.send, [noise(3, 3, 4)]).start()
+    assert channel.receive(np.empty((3, 3, 4), "uint8")).width == 3
+
+
 def test_a_wait_lets_other_threads_run():
     """Holding the GIL through each slice of the wait would allow about one tick in each."""
     channel = Channel("cpu", "cpu", width=2, height=2)
