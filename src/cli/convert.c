@@ -1,0 +1,194 @@
+/* framepass convert */
+#include "video/convert.h"
+#include "cli/video_options.h"
+#include "video/encode.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    OPTION_RATE = OPTION_FIRST_OWN,
+    OPTION_INPUT_RATE,
+    OPTION_CODEC,
+    OPTION_FORCE,
+    OPTION_MUTE,
+    OPTION_QUIET,
+    OPTION_JSON
+};
+
+static const struct option known[] = {VIDEO_OPTIONS,
+                                      {"rate", required_argument, NULL, OPTION_RATE},
+                                      {"input-rate", required_argument, NULL, OPTION_INPUT_RATE},
+                                      {"codec", required_argument, NULL, OPTION_CODEC},
+                                      {"force", no_argument, NULL, OPTION_FORCE},
+                                      {"mute", no_argument, NULL, OPTION_MUTE},
+                                      {"quiet", no_argument, NULL, OPTION_QUIET},
+                                      {"json", no_argument, NULL, OPTION_JSON},
+                                      {0}};
+
+typedef struct request {
+    convert_options options;
+    const char *codec;
+    bool quiet, json;
+} request;
+
+static int print_help(void) {
+    puts("Usage: framepass convert [OPTIONS] IN OUT\n"
+         "\n"
+         "Deinterlaces and filters IN (a file, or - for standard input) into OUT.\n"
+         "OUT.y4m and - are raw video. OUT.mkv and OUT.mp4 are encoded, and keep the sound.\n"
+         "\n"
+         "Options:\n"
+         "  --rate field|frame    a frame for each field (default), or for each pair\n"
+         "  --codec NAME          an FFmpeg encoder, such as libx264 (default), libx265 or ffv1\n"
+         "  --force               replace OUT if it exists\n"
+         "  --mute                leave the sound out\n"
+         "  --quiet               show no progress\n"
+         "  --input-rate FPS      of bare frames");
+    video_options_print();
+    return CLI_OK;
+}
+
+static bool parse_option(int option, request *asked) {
+    static const char *const rates[] = {"field", "frame", NULL};
+    pipeline_options *stages = &asked->options.pipeline;
+    int index = 0;
+    bool parsed = false;
+    switch (option) {
+    case OPTION_RATE:
+        parsed = cli_parse_choice("--rate", optarg, rates, &index);
+        stages->first_fields_only = index == 1;
+        return parsed;
+    case OPTION_INPUT_RATE:
+        return video_rate_parse("--input-rate", optarg, &stages->input.rate);
+    case OPTION_CODEC:
+        asked->codec = optarg;
+        return true;
+    case OPTION_FORCE:
+        return asked->options.force = true;
+    case OPTION_MUTE:
+        return asked->options.mute = true;
+    case OPTION_QUIET:
+        return asked->quiet = true;
+    case OPTION_JSON:
+        return asked->json = true;
+    default:
+        return video_option_parse(option, optarg, stages);
+    }
+}
+
+static int choose_output(request *asked) {
+    const char *path = asked->options.path;
+    const AVOutputFormat *format = mux_format_for(path);
+    if (!format) {
+        return cli_usage("OUT must end in .y4m, .mkv or .mp4, or be -, and '%s' does not", path);
+    }
+    if (asked->codec && mux_is_raw(format)) {
+        return cli_usage("--codec needs an OUT that ends in .mkv or .mp4");
+    }
+    if (asked->json && strcmp(path, "-") == 0) {
+        return cli_usage("--json and the video cannot both go to standard output");
+    }
+    asked->options.codec = encoder_find(format, asked->codec);
+    if (!asked->options.codec) {
+        return cli_usage("--codec: FFmpeg has no video encoder '%s'",
+                         asked->codec ? asked->codec : avcodec_get_name(format->video_codec));
+    }
+    return CLI_OK;
+}
+
+static double frames_a_second(const convert_report *report) {
+    return report->seconds > 0 ? (double)report->written / report->seconds : 0;
+}
+
+/* A terminal gets one line that changes, and a log a new line now and then. */
+static double progress_shown_at;
+
+static void show_progress(const convert_report *so_far) {
+    static int terminal = -1;
+    terminal = terminal < 0 ? isatty(STDERR_FILENO) : terminal;
+    if (so_far->seconds - progress_shown_at < (terminal ? 0.2 : 5)) {
+        return;
+    }
+    progress_shown_at = so_far->seconds;
+    char estimate[64] = "";
+    if (so_far->fraction > 0) {
+        int left = (int)FFMIN(so_far->seconds * (1 / so_far->fraction - 1), INT32_MAX);
+        snprintf(estimate, sizeof estimate, ", %d%%, %d:%02d left", (int)(100 * so_far->fraction),
+                 left / 60, left % 60);
+    }
+    fprintf(stderr, "%sframepass convert: %" PRId64 " frames, %.0f fps%s%s",
+            terminal ? "\033[K" : "", so_far->written, frames_a_second(so_far), estimate,
+            terminal ? "\r" : "\n");
+}
+
+static void clear_progress(void) {
+    if (progress_shown_at > 0 && isatty(STDERR_FILENO)) {
+        fputs("\033[K", stderr);
+    }
+}
+
+static void print_summary(const convert_report *report) {
+    char evened[96] = "";
+    if (report->repeated || report->dropped) {
+        snprintf(evened, sizeof evened,
+                 "; %" PRId64 " repeated and %" PRId64 " dropped to keep time", report->repeated,
+                 report->dropped);
+    }
+    cli_note("100%%, %" PRId64 " frames of %dx%d at %.5g a second, in %.1f s on %s (%.0f fps)%s",
+             report->written, report->width, report->height, av_q2d(report->rate), report->seconds,
+             strcmp(report->used.compute, "cpu") == 0 ? "the CPU" : report->used.device,
+             frames_a_second(report), evened);
+}
+
+static int print_report(const convert_options *options, const convert_report *report) {
+    return video_print_json(
+        &options->pipeline, &report->used,
+        json_pack("{so ss si si sf si sI sI sI sf sf}", "output", cli_json_text(options->path),
+                  "codec", report->codec, "width", report->width, "height", report->height, "rate",
+                  av_q2d(report->rate), "sound_tracks", report->sounds, "frames_written",
+                  (json_int_t)report->written, "frames_repeated", (json_int_t)report->repeated,
+                  "frames_dropped", (json_int_t)report->dropped, "fps", frames_a_second(report),
+                  "seconds", report->seconds));
+}
+
+static int run(request *asked) {
+    video_job job;
+    convert_report report;
+    video_job_prepare(&job);
+    asked->options.progress = asked->quiet ? NULL : show_progress;
+    bool converted = convert_video(&job, &asked->options, &report);
+    clear_progress();
+    if (!converted) {
+        return cli_fail("%s", job.failure[0] ? job.failure : "interrupted");
+    }
+    video_note_damage(&report.used);
+    if (!asked->quiet) {
+        print_summary(&report);
+    }
+    return asked->json ? print_report(&asked->options, &report) : CLI_OK;
+}
+
+int convert_command(int argc, char **argv) {
+    request asked = {0};
+    for (int option = 0; (option = cli_next_option(argc, argv, known)) != -1;) {
+        if (option == 'h') {
+            return print_help();
+        }
+        if (!parse_option(option, &asked)) {
+            return CLI_USAGE;
+        }
+    }
+    if (argc - optind != 2) {
+        return cli_usage("takes IN and OUT, but was given %d name%s", argc - optind,
+                         argc - optind == 1 ? "" : "s");
+    }
+    asked.options.pipeline.input.path = argv[optind];
+    asked.options.path = argv[optind + 1];
+    if (!video_options_agree(&asked.options.pipeline) || choose_output(&asked) != CLI_OK) {
+        return CLI_USAGE;
+    }
+    return run(&asked);
+}

@@ -1,0 +1,83 @@
+#include "video/cadence.h"
+
+#include <libavutil/mathematics.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+static int64_t duration_at(AVRational rate, int fields) {
+    return av_rescale(fields * (VIDEO_SECOND / 2), rate.den, rate.num);
+}
+
+static bool fits(AVRational rate, int fields, int64_t step, int percent) {
+    return rate.num > 0 && rate.den > 0 &&
+           llabs(step - duration_at(rate, fields)) <= duration_at(rate, fields) / 100 * percent;
+}
+
+void cadence_restart(cadence *self, int64_t time) {
+    self->rate = self->rate.num ? self->rate : self->stream_rate;
+    self->previous = VIDEO_NO_TIME;
+    self->expected = time;
+    self->closed = 0;
+}
+
+/* Containers and codecs both misstate the rate, and a broadcast changes it. The stamps decide. */
+static void choose_rate(cadence *self, const cadence_frame *frame, int64_t step) {
+    const AVRational stated[] = {self->stream_rate, frame->codec_rate, self->average_rate};
+    if (fits(self->rate, frame->fields, step, 10)) {
+        return;
+    }
+    for (size_t i = 0; i < sizeof stated / sizeof *stated; i++) {
+        if (fits(stated[i], frame->fields, step, 5)) {
+            self->rate = stated[i];
+            return;
+        }
+    }
+}
+
+static int64_t choose_time(cadence *self, const cadence_frame *frame, int64_t step) {
+    if (frame->stamp == VIDEO_NO_TIME) {
+        return self->expected;
+    }
+    int64_t time = frame->stamp - self->closed;
+    if (self->previous == VIDEO_NO_TIME) {
+        return time;
+    }
+    int64_t gap = time - self->expected;
+    if (time <= self->previous || gap > self->longest_gap || (gap > 0 && step < 0)) {
+        return self->expected;
+    }
+    /* Where every step is long, that is the stream's pace and not a loss. */
+    if (self->closes_gaps && gap > (self->expected - self->previous) / 4 &&
+        (step == 0 || fits(self->rate, frame->fields, step, 10))) {
+        self->closed += gap;
+        return self->expected;
+    }
+    return time;
+}
+
+void cadence_place(cadence *self, const cadence_frame *frame, int64_t *time, int64_t *duration) {
+    bool stamped = frame->stamp != VIDEO_NO_TIME && frame->next_stamp != VIDEO_NO_TIME;
+    int64_t step = stamped ? frame->next_stamp - frame->stamp : 0;
+    if (step > 0 && (frame->key || self->previous == VIDEO_NO_TIME)) {
+        choose_rate(self, frame, step);
+    }
+    *time = choose_time(self, frame, step);
+    *duration =
+        fits(self->rate, frame->fields, step, 40) ? step : duration_at(self->rate, frame->fields);
+    self->previous = *time;
+    self->expected = *time + (*duration > 0 ? *duration : 1);
+}
+
+int64_t grid_take(grid *self, int64_t duration, int64_t end) {
+    double slots_a_ns = av_q2d(self->rate) / VIDEO_SECOND;
+    int64_t slots = llround(fmax(1, (double)duration * slots_a_ns));
+    double behind = (double)(end - self->origin) * slots_a_ns - (double)(self->filled + slots);
+    if (behind > 0.75) {
+        slots += llround(behind);
+    } else if (behind < (slots > 1 ? -0.75 : -1.4)) {
+        slots--;
+    }
+    self->filled += slots;
+    return slots;
+}

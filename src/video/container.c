@@ -1,0 +1,176 @@
+#include "video/container.h"
+
+#include <framepass/channel.h>
+
+#include <libavdevice/avdevice.h>
+#include <libavutil/avstring.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum { V4L2_MAJOR = 81, PIPE_BUFFER_BYTES = 1 << 16 };
+
+static bool is_standard_input(const input_options *options) {
+    return options->path && strcmp(options->path, "-") == 0;
+}
+
+const char *input_name(const input_options *options) {
+    if (!options->path) {
+        return "the test card";
+    }
+    return is_standard_input(options) ? "standard input" : options->path;
+}
+
+bool check_picture_size(video_job *job, const char *name, int width, int height) {
+    return (width <= FPASS_MAX_SIDE && height <= FPASS_MAX_SIDE) ||
+           job_fail(job, "%s: its %dx%d picture is past the size limit of %d pixels a side", name,
+                    width, height, FPASS_MAX_SIDE);
+}
+
+/* FFmpeg's own read of a silent pipe cannot be stopped from another thread. */
+static int read_pipe(void *opaque, uint8_t *buffer, int size) {
+    container *self = opaque;
+    struct pollfd readable = {.fd = self->pipe_fd, .events = POLLIN};
+    while (!job_stopped(self->job)) {
+        if (poll(&readable, 1, JOB_POLL_NS / VIDEO_MS) <= 0) {
+            continue;
+        }
+        ssize_t count = read(self->pipe_fd, buffer, size);
+        if (count >= 0) {
+            return count ? (int)count : AVERROR_EOF;
+        }
+        if (errno != EINTR && errno != EAGAIN) {
+            return AVERROR(errno);
+        }
+    }
+    return AVERROR_EXIT;
+}
+
+static bool open_pipe(container *self, const input_options *options) {
+    self->pipe_fd = is_standard_input(options)
+                        ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : open(options->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (self->pipe_fd < 0) {
+        return job_fail_av(self->job, AVERROR(errno), "cannot open %s", input_name(options));
+    }
+    if (isatty(self->pipe_fd)) {
+        return job_fail(self->job, "%s is a terminal, not video", input_name(options));
+    }
+    uint8_t *buffer = av_malloc(PIPE_BUFFER_BYTES);
+    if (!buffer || !(self->pipe = avio_alloc_context(buffer, PIPE_BUFFER_BYTES, 0, self, read_pipe,
+                                                     NULL, NULL))) {
+        av_free(buffer);
+        return job_fail_memory(self->job);
+    }
+    self->format->pb = self->pipe;
+    return true;
+}
+
+/* Finds out what the path is, and gets a pipe ready. */
+static bool examine(container *self, const input_options *options) {
+    if (is_standard_input(options)) {
+        return open_pipe(self, options);
+    }
+    struct stat file;
+    if (stat(options->path, &file) != 0) {
+        return job_fail_av(self->job, AVERROR(errno), "cannot open %s", options->path);
+    }
+    if (S_ISDIR(file.st_mode)) {
+        return job_fail(self->job, "%s is a directory", options->path);
+    }
+    if (S_ISREG(file.st_mode) && file.st_size == 0) {
+        return job_fail(self->job, "%s is empty", options->path);
+    }
+    self->is_file = S_ISREG(file.st_mode) || S_ISBLK(file.st_mode);
+    self->is_camera = S_ISCHR(file.st_mode) && major(file.st_rdev) == V4L2_MAJOR;
+    return self->is_file || self->is_camera || open_pipe(self, options);
+}
+
+/* Gives the demuxer's name, or NULL to go by the content. */
+static const char *choose_demuxer(const container *self, const input_options *options,
+                                  AVDictionary **settings) {
+    static const char *const pixel_formats[INPUT_LAVFI + 1] = {
+        [INPUT_YUYV] = "yuyv422", [INPUT_NV12] = "nv12", [INPUT_MJPEG] = "mjpeg"};
+    static const char *const demuxers[] = {NULL, "rawvideo", "rawvideo", "mjpeg", "lavfi"};
+    /* Playlists and references may name other local files, and nothing else. */
+    av_dict_set(settings, "protocol_whitelist", "file", 0);
+    av_dict_set(settings, "pattern_type", "none", 0);
+    av_dict_set(settings, "merge_pmt_versions", "1", 0);
+    av_dict_set(settings, "scan_all_pmts", "1", 0);
+    av_dict_set(settings, self->is_camera ? "input_format" : "pixel_format",
+                pixel_formats[options->format], 0);
+    if (options->width) {
+        av_dict_set(settings, "video_size", av_asprintf("%ux%u", options->width, options->height),
+                    AV_DICT_DONT_STRDUP_VAL);
+    }
+    if (ratio_is_set(options->rate)) {
+        av_dict_set(settings, "framerate",
+                    av_asprintf("%d/%d", options->rate.num, options->rate.den),
+                    AV_DICT_DONT_STRDUP_VAL);
+    }
+    return self->is_camera ? "v4l2" : demuxers[options->format];
+}
+
+static bool open_demuxer(container *self, const input_options *options) {
+    AVDictionary *settings = NULL;
+    const char *demuxer = choose_demuxer(self, options, &settings);
+    const AVInputFormat *forced = demuxer ? av_find_input_format(demuxer) : NULL;
+    char *url = av_asprintf("%s%s", self->is_file ? "file:" : "", self->pipe ? "" : options->path);
+    int error = url ? AVERROR_DEMUXER_NOT_FOUND : AVERROR(ENOMEM);
+    if (url && (forced || !demuxer)) {
+        error = avformat_open_input(&self->format, url, forced, &settings);
+    }
+    av_dict_free(&settings);
+    av_free(url);
+    if (self->pipe && self->pipe->bytes_read == 0 && self->pipe->eof_reached) {
+        return job_fail(self->job, "%s is empty", input_name(options));
+    }
+    return error >= 0 ||
+           job_fail_av(self->job, error, "cannot read %s as video", input_name(options));
+}
+
+bool container_open(container *self, video_job *job, const input_options *options) {
+    *self = (container){.job = job, .pipe_fd = -1, .format = avformat_alloc_context()};
+    if (!self->format) {
+        return job_fail_memory(job);
+    }
+    job_forget_av_log();
+    self->format->interrupt_callback = (AVIOInterruptCB){job_av_interrupt, job};
+    if (options->format != INPUT_LAVFI && !examine(self, options)) {
+        return false;
+    }
+    if (self->is_camera || options->format == INPUT_LAVFI) {
+        avdevice_register_all();
+        self->format->flags |= self->is_camera ? AVFMT_FLAG_NONBLOCK : 0;
+    }
+    /* What is read while probing is delay before the first picture. */
+    if (self->is_camera || options->live) {
+        self->format->max_analyze_duration = AV_TIME_BASE / 10;
+        self->format->fps_probe_size = 0;
+    } else if (self->pipe) {
+        self->format->max_analyze_duration = AV_TIME_BASE;
+    }
+    if (!open_demuxer(self, options)) {
+        return false;
+    }
+    int error = avformat_find_stream_info(self->format, NULL);
+    return error >= 0 || self->format->nb_streams > 0 ||
+           job_fail_av(job, error, "cannot read %s as video", input_name(options));
+}
+
+void container_close(container *self) {
+    avformat_close_input(&self->format);
+    if (self->pipe) {
+        av_freep(&self->pipe->buffer);
+        avio_context_free(&self->pipe);
+    }
+    if (self->job && self->pipe_fd >= 0) {
+        close(self->pipe_fd);
+    }
+    *self = (container){0};
+}

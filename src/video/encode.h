@@ -1,0 +1,29 @@
+/* Writes pictures as a video stream with the first one's size, depth and colour tags. */
+#ifndef FRAMEPASS_VIDEO_ENCODE_H
+#define FRAMEPASS_VIDEO_ENCODE_H
+
+#include "video/mux.h"
+#include "video/picture.h"
+
+/* Start from zero. */
+typedef struct video_encoder {
+    muxer *mux;
+    AVCodecContext *codec;
+    AVStream *stream;
+    frame_graph graph;
+    AVFrame *frame;
+    int64_t written;
+} video_encoder;
+
+/* By the name of an encoder or of a codec; with no name, the container's usual one. Or NULL. */
+const AVCodec *encoder_find(const AVOutputFormat *format, const char *name);
+
+bool encoder_open(video_encoder *self, muxer *mux, const AVCodec *codec, const fpass_frame *first,
+                  AVRational rate);
+void encoder_close(video_encoder *self);
+
+/* The picture is in host memory, and is free again on return. */
+bool encoder_write(video_encoder *self, const fpass_frame *picture, int64_t copies);
+bool encoder_finish(video_encoder *self);
+
+#endif
