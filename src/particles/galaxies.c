@@ -10,7 +10,7 @@
 #define CORE_RADIUS 0.36
 #define STAR_RADIUS 0.025
 #define DISC_SCALE 0.30
-#define DISC_EDGE 1.25
+#define DISC_EDGE 1.1
 #define BULGE_SHARE 0.14
 #define ARM_WINDING 3.1
 
@@ -23,8 +23,8 @@ typedef struct galaxy {
 
 /* Their momenta cancel. Both spin the way that they orbit, which throws out the longest tails. */
 static const galaxy galaxies[] = {
-    {1.0, 1.0, 0.15, 0.6, {-1.0F, 0, 0.1F}, {0.06F, 0, 0.185F}, {1, 0.80, 0.52}, {0.42, 0.62, 1}},
-    {0.5, 0.7, 0.65, -0.9, {2.0F, 0, -0.2F}, {-0.12F, 0, -0.37F}, {1, 0.72, 0.5}, {0.50, 0.78, 1}},
+    {1.0, 1.0, 0.15, 0.6, {-1.0F, 0, 0.1F}, {0.02F, 0, 0.16F}, {1, 0.80, 0.52}, {0.42, 0.62, 1}},
+    {0.5, 0.7, 0.4, -0.9, {2.0F, 0, -0.2F}, {-0.04F, 0, -0.32F}, {1, 0.72, 0.5}, {0.50, 0.78, 1}},
 };
 
 typedef struct dice {
@@ -40,13 +40,13 @@ static double normal(dice *random) {
     return length * cos(2 * M_PI * uniform(random));
 }
 
-/* Of an exponential disc. */
+/* Of an exponential disc, whose edge frays. */
 static double disc_radius(dice *random) {
     double radius;
     do {
         double first = 1 - uniform(random);
         radius = -DISC_SCALE * log(first * (1 - uniform(random)));
-    } while (radius > DISC_EDGE);
+    } while (radius > DISC_EDGE + 0.2 * normal(random));
     return radius;
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* By this simulated time they have merged. */
+/* By this simulated time they have torn each other apart. */
 #define GALAXIES_LIFETIME 26.0
 
 /* From the centre of mass, which is at the origin, to the farthest that they start. */

@@ -74,6 +74,8 @@ fpass_status image_painter_init(image_painter *self) {
     glGenSamplers(1, &self->nearest);
     glSamplerParameteri(self->nearest, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glSamplerParameteri(self->nearest, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    glSamplerParameteri(self->nearest, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glSamplerParameteri(self->nearest, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
     /* Compile now, so that the first frame is on time. */
     const image_program *program;
     for (uint32_t planes = 1; planes <= 3; planes++) {
