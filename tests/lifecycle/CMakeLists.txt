@@ -1,0 +1,11 @@
+add_library(framepass-test-lifecycle STATIC census.c threads.c traffic.c)
+target_link_libraries(framepass-test-lifecycle PUBLIC framepass-test-support)
+
+foreach(name model race)
+  framepass_test(lifecycle-${name} SOURCES ${name}.c LIBRARIES framepass-test-lifecycle LABELS ring)
+endforeach()
+foreach(name context descriptor fork guest kernel_fault pool resize teardown)
+  string(REPLACE _ - program ${name})
+  framepass_test(lifecycle-${program} SOURCES ${name}.c LIBRARIES framepass-test-lifecycle)
+endforeach()
+framepass_test(lifecycle-loading SOURCES loading.c LIBRARIES framepass)

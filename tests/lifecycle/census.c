@@ -1,0 +1,132 @@
+#include "lifecycle/census.h"
+
+#include "driver/os.h"
+#include "lifecycle/threads.h"
+
+#include <epoxy/gl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Drivers and malloc keep pools. A full run that leaked one slot a round would exceed this. */
+enum { MEMORY_SLACK = 24 << 20 };
+
+static int64_t count_files(const char *pattern) {
+    glob_t found;
+    CHECK(glob(pattern, GLOB_NOSORT, NULL, &found) == 0);
+    int64_t count = (int64_t)found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* The rest of the first line that starts with `key`, or "" if there is none. */
+static const char *read_field(const char *folder, const char *name, const char *key) {
+    static char line[256];
+    (void)snprintf(line, sizeof line, "%s/%s", folder, name);
+    FILE *file = fopen(line, "re");
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file)) {
+        found = strncmp(line, key, strlen(key)) == 0;
+    }
+    if (file) {
+        (void)fclose(file);
+    }
+    return found ? line + strlen(key) : "";
+}
+
+static uint64_t read_number(const char *folder, const char *name, const char *key) {
+    return strtoull(read_field(folder, name, key), NULL, 10);
+}
+
+static int64_t count_gl_names(side *gl) {
+    if (gl->api != FPASS_API_GL) {
+        return 0;
+    }
+    side_use(gl);
+    CHECK_OK(fpass_gl_service(gl->endpoint));
+    bool imports = epoxy_has_gl_extension("GL_EXT_memory_object") &&
+                   epoxy_has_gl_extension("GL_EXT_semaphore");
+    /* Drivers give out names in rising order, or reuse low ones. */
+    GLuint texture = 0;
+    GLuint buffer = 0;
+    glGenTextures(1, &texture);
+    glGenBuffers(1, &buffer);
+    glDeleteTextures(1, &texture);
+    glDeleteBuffers(1, &buffer);
+    int64_t count = 0;
+    for (GLuint name = 1; name < 2 * (texture + buffer) + 1000; name++) {
+        count += glIsTexture(name) + glIsBuffer(name) + glIsFramebuffer(name);
+        count += imports ? glIsMemoryObjectEXT(name) + glIsSemaphoreEXT(name) : 0;
+    }
+    glFinish();
+    return count;
+}
+
+/* CUDA sees the whole device, and so also what GL, Vulkan and OpenCL have taken. */
+static int64_t device_bytes_used(void) {
+    static side *cuda;
+    const char *why = NULL;
+    cuda = cuda ? cuda : side_open(FPASS_API_CUDA, NULL, &why);
+    size_t available = 0;
+    size_t total = 0;
+    if (cuda) {
+        side_push(cuda);
+        CHECK_DRIVER(cuda->cu->cuMemGetInfo(&available, &total));
+        side_pop(cuda);
+    }
+    return (int64_t)(total - available);
+}
+
+census census_take(rig *r) {
+    census now = {.gl_names = count_gl_names(r->writer) + count_gl_names(r->reader)};
+    if (full_run()) {
+        now.device_bytes = device_bytes_used();
+        now.host_bytes = (int64_t)read_number("/proc/self", "status", "VmRSS:") * 1024;
+    }
+    now.descriptors = count_files("/proc/self/fd/*");
+    now.threads = count_files("/proc/self/task/*");
+    return now;
+}
+
+void census_check(rig *r, const census *before) {
+    char growth[200];
+    for (uint64_t deadline = os_deadline(PATIENCE / 4);; os_sleep_ns(MOMENT)) {
+        census now = census_take(r);
+        census more = {now.descriptors - before->descriptors, now.threads - before->threads,
+                       now.gl_names - before->gl_names, now.host_bytes - before->host_bytes,
+                       now.device_bytes - before->device_bytes};
+        (void)snprintf(growth, sizeof growth,
+                       "%+" PRId64 " descriptors, %+" PRId64 " threads, %+" PRId64
+                       " GL names, %+" PRId64 " KiB on the host, %+" PRId64 " KiB on the GPU",
+                       more.descriptors, more.threads, more.gl_names, more.host_bytes / 1024,
+                       more.device_bytes / 1024);
+        if (more.descriptors <= 0 && more.threads <= 0 && more.gl_names <= 0 &&
+            more.host_bytes < MEMORY_SLACK && more.device_bytes < MEMORY_SLACK) {
+            break;
+        }
+        if (os_now_ns() > deadline) {
+            FAIL("leaked: %s", growth);
+        }
+    }
+    if (full_run()) {
+        print_message("%s\n", growth);
+    }
+}
+
+activity census_library_activity(void) {
+    activity sum = {0};
+    glob_t tasks;
+    CHECK(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &tasks) == 0);
+    for (size_t i = 0; i < tasks.gl_pathc; i++) {
+        const char *task = tasks.gl_pathv[i];
+        if (*read_field(task, "comm", "fpass")) {
+            sum.threads++;
+            sum.sleeps += read_number(task, "status", "voluntary_ctxt_switches:");
+            sum.cpu_ns += read_number(task, "schedstat", "");
+        }
+    }
+    globfree(&tasks);
+    return sum;
+}

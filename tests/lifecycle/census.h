@@ -1,0 +1,23 @@
+/* Counts of what a process holds, to show that it does not grow. */
+#ifndef FRAMEPASS_TESTS_LIFECYCLE_CENSUS_H
+#define FRAMEPASS_TESTS_LIFECYCLE_CENSUS_H
+
+#include "support/rig.h"
+
+typedef struct census {
+    int64_t descriptors, threads, gl_names;
+    int64_t host_bytes, device_bytes; /* Only in a full run: other programs move the second. */
+} census;
+
+/* Of the process, and of the rig's GL contexts and CUDA device. */
+census census_take(rig *r);
+/* Fails unless all counts come back down to `before`. Library threads get time to free storage. */
+void census_check(rig *r, const census *before);
+
+/* How often the library's own threads have gone to sleep, and the CPU time that they took. */
+typedef struct activity {
+    uint64_t threads, sleeps, cpu_ns;
+} activity;
+activity census_library_activity(void);
+
+#endif

@@ -1,0 +1,213 @@
+/* A kernel that writes far out of bounds gives an error on both sides, and nothing hangs.
+ * That ends CUDA for the whole process, so each case has a process of its own. */
+#include "lifecycle/traffic.h"
+
+#include <dlfcn.h>
+#include <epoxy/gl.h>
+
+static const char stray_ptx[] = ".version 6.0\n.target sm_52\n.address_size 64\n"
+                                ".visible .entry stray(.param .u64 data) {\n"
+                                "  .reg .u64 address;\n"
+                                "  ld.param.u64 address, [data];\n"
+                                "  add.u64 address, address, 0x10000000000;\n"
+                                "  st.global.u64 [address], address;\n"
+                                "  ret;\n"
+                                "}\n";
+static const char stray_opencl[] = "kernel void stray(global ulong *data) { data[1UL << 37] = 1; }";
+
+typedef struct accident {
+    variant variant;
+    bool watched; /* The program sleeps on the descriptor, not in a begin. */
+} accident;
+
+/* Loading may wait for the device, so it comes before any frame. */
+static void *load_stray(side *culprit) {
+    if (culprit->api == FPASS_API_CUDA) {
+        cu_module module = NULL;
+        cu_function function = NULL;
+        side_push(culprit);
+        CHECK_DRIVER(culprit->cu->cuModuleLoadData(&module, stray_ptx));
+        CHECK_DRIVER(culprit->cu->cuModuleGetFunction(&function, module, "stray"));
+        side_pop(culprit);
+        return function;
+    }
+    const opencl_driver *cl = culprit->cl;
+    const char *source = stray_opencl;
+    cl_int error = CL_SUCCESS;
+    cl_program program = cl->clCreateProgramWithSource(culprit->context, 1, &source, NULL, &error);
+    CHECK_DRIVER(cl->clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel kernel = cl->clCreateKernel(program, "stray", &error);
+    CHECK_DRIVER(error);
+    return kernel;
+}
+
+/* The fault comes after the frame has been ended. */
+static void launch_stray(side *culprit, void *kernel, fpass_plane plane) {
+    side_delay(culprit, 30000);
+    if (culprit->api == FPASS_API_CUDA) {
+        side_push(culprit);
+        CHECK_DRIVER(culprit->cu->cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, culprit->queue.handle,
+                                                 (void *[]){&plane.data}, NULL));
+        side_pop(culprit);
+    } else {
+        CHECK_DRIVER(culprit->cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &plane.mem));
+        CHECK_DRIVER(culprit->cl->clEnqueueNDRangeKernel(culprit->queue.handle, kernel, 1, NULL,
+                                                         (size_t[]){1}, NULL, 0, NULL, NULL));
+    }
+}
+
+static void check_ok_or_faulted(fpass_status status) {
+    CHECK_STATUS(status, status == FPASS_OK ? FPASS_OK : FPASS_ERROR_DEVICE);
+}
+
+/* FIFO may hand a frame over before its kernel has run, so one or two may come first. */
+static void begin_until_it_fails(rig *r, bool writes) {
+    uint64_t deadline = os_deadline(PATIENCE / 2);
+    fpass_status status = FPASS_OK;
+    while (status >= FPASS_OK && os_now_ns() < deadline) {
+        fpass_frame frame;
+        status = (writes ? rig_write_begin : rig_read_begin)(r, MOMENT, &frame);
+        if (status == FPASS_OK) {
+            check_ok_or_faulted((writes ? rig_write_end : rig_read_end)(r, &frame));
+        }
+    }
+    CHECK_STATUS(status, FPASS_ERROR_DEVICE);
+    CHECK_CONTAINS(fpass_last_error(), "kernel");
+}
+
+static void fault_while_writing(rig *r, void *kernel, int fd) {
+    waiter reader;
+    fpass_frame frame;
+    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    if (fd < 0) {
+        waiter_start(&reader, r, false);
+    }
+    launch_stray(r->writer, kernel, frame.plane[0]);
+    check_ok_or_faulted(rig_write_end(r, &frame));
+    if (fd < 0) {
+        fpass_status woken = waiter_finish(&reader);
+        CHECK(woken == FPASS_ERROR_DEVICE || (woken == FPASS_OK && r->variant.mode == FPASS_FIFO));
+    } else {
+        CHECK(readable_within(fd, PATIENCE / 2));
+    }
+    begin_until_it_fails(r, false);
+}
+
+static void fault_while_reading(rig *r, void *kernel, int fd) {
+    fpass_frame reading;
+    fpass_frame held[2];
+    rig_write(r, 2);
+    rig_await(r, 2, &reading);
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        CHECK_OK(rig_write_begin(r, PATIENCE, &held[i]));
+    }
+    waiter writer;
+    waiter_start(&writer, r, true);
+    launch_stray(r->reader, kernel, reading.plane[0]);
+    check_ok_or_faulted(rig_read_end(r, &reading));
+    CHECK(fd < 0 || readable_within(fd, PATIENCE / 2));
+    begin_until_it_fails(r, false);
+    check_ok_or_faulted(waiter_finish(&writer));
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        CHECK_STATUS(rig_write_end(r, &held[i]), FPASS_ERROR_DEVICE);
+        CHECK_STATUS(rig_write_end(r, &held[i]), FPASS_ERROR_STALE);
+    }
+}
+
+/* A second channel of the same GL endpoint, which was there all along. */
+static rig open_bystander(side *gl) {
+    const char *why = NULL;
+    rig other = {.writer = gl, .reader = side_open(FPASS_API_CPU, NULL, &why)};
+    other.desc = FPASS_INIT(fpass_channel_desc, .writer = gl->endpoint,
+                            .reader = other.reader->endpoint, .width = 16, .height = 16);
+    rig_create(&other);
+    return other;
+}
+
+static void check_gl_still_draws(rig *other) {
+    rig_write(other, 1);
+    rig_read(other, 1);
+    CHECK(glGetError() == GL_NO_ERROR);
+    fpass_channel_destroy(&other->channel);
+    side_close(&other->reader);
+}
+
+static void suffer(const void *argument) {
+    const accident *self = argument;
+    const variant *v = &self->variant;
+    static rig r; /* A faulted side cannot be closed. */
+    r = (rig){*v, .desc = FPASS_INIT(fpass_channel_desc, .mode = v->mode, .route = v->route,
+                                     .width = 64, .height = 64, .slots = 3)};
+    rig_own_sides(&r, NULL);
+    side *gl = only_gl_side(&r);
+    rig bystander = gl ? open_bystander(gl) : (rig){0};
+    void *kernel = load_stray(compute_writes(v) ? r.writer : r.reader);
+    rig_create(&r);
+    rig_write(&r, 1);
+    rig_read(&r, 1);
+    int fd = -1;
+    CHECK_OK(self->watched ? fpass_channel_get_fd(r.channel, &fd) : FPASS_OK);
+
+    (compute_writes(v) ? fault_while_writing : fault_while_reading)(&r, kernel, fd);
+    fpass_frame frame;
+    CHECK_STATUS(rig_write_begin(&r, FPASS_FOREVER, &frame), FPASS_ERROR_DEVICE);
+    CHECK_OK(fpass_channel_get_fd(r.channel, &fd));
+    CHECK(readable_within(fd, PATIENCE / 2));
+    close_endpoints(&r);
+    if (gl) {
+        check_gl_still_draws(&bystander);
+        gl_context_destroy(&gl->gl);
+    }
+}
+
+static bool survives(pid_t child, const variant *v) {
+    bool survived = process_succeeded(child);
+    print_message("%s: %s to %s, %s, %s\n", survived ? "ok" : "FAILED", side_api_name(v->writer),
+                  side_api_name(v->reader), v->route, v->mode == FPASS_FIFO ? "fifo" : "latest");
+    return survived;
+}
+
+/* Both directions and both modes, side by side. */
+static void suffer_all(fpass_api compute, fpass_api other, const char *route, bool watched) {
+    bool emulated = compute == FPASS_API_CUDA && dlsym(RTLD_DEFAULT, "standin_count");
+    if (!emulated && !(gpu_required() && full_run())) {
+        print_message(
+            "skipped: faulting a GPU needs FRAMEPASS_REQUIRE_GPU and FRAMEPASS_TEST_FULL\n");
+        skip();
+    }
+    accident cases[4];
+    pid_t children[4];
+    for (int i = 0; i < 4; i++) {
+        cases[i] = (accident){
+            {i / 2 ? other : compute, i / 2 ? compute : other, route, i % 2, FPASS_ACCESS_LINEAR},
+            watched};
+        children[i] = process_start(suffer, &cases[i]);
+    }
+    bool all_survived = true;
+    for (int i = 0; i < 4; i++) {
+        all_survived &= survives(children[i], &cases[i].variant);
+    }
+    CHECK(all_survived);
+}
+
+#define ACCIDENTS(X)                                                                               \
+    X(cuda_faults_on_shared, FPASS_API_CUDA, FPASS_API_GL, "shared", false)                        \
+    X(cuda_faults_on_mapped, FPASS_API_CUDA, FPASS_API_GL, "mapped", false)                        \
+    X(cuda_faults_on_staged, FPASS_API_CUDA, FPASS_API_GL, "staged", false)                        \
+    X(cuda_faults_beside_the_cpu, FPASS_API_CUDA, FPASS_API_CPU, "staged", true)                   \
+    X(cuda_faults_under_the_descriptor, FPASS_API_CUDA, FPASS_API_GL, "shared", true)              \
+    X(opencl_faults_on_shared, FPASS_API_OPENCL, FPASS_API_GL, "shared", false)                    \
+    X(opencl_faults_on_staged, FPASS_API_OPENCL, FPASS_API_GL, "staged", false)
+
+#define DEFINE_TEST(name, ...)                                                                     \
+    static void name(rig *r) {                                                                     \
+        (void)r;                                                                                   \
+        suffer_all(__VA_ARGS__);                                                                   \
+    }
+ACCIDENTS(DEFINE_TEST)
+
+int main(int argc, char **argv) {
+#define LIST_TEST(name, ...) SUITE_TEST(name, ONCE, NULL),
+    static const suite_test tests[] = {ACCIDENTS(LIST_TEST)};
+    return suite_main(argc, argv, tests, COUNT_OF(tests));
+}

@@ -1,0 +1,185 @@
+/* A channel may be resized from any thread, with frames in flight. */
+#include "lifecycle/census.h"
+#include "lifecycle/traffic.h"
+
+typedef struct request {
+    fpass_channel *channel;
+    fpass_format format;
+    uint32_t width, height;
+} request;
+
+static void *resize(void *argument) {
+    const request *size = argument;
+    CHECK_OK(fpass_channel_resize(size->channel, size->format, size->width, size->height));
+    return NULL;
+}
+
+static bool has_size(const fpass_frame *frame, const request *size) {
+    return frame->format == size->format && frame->width == size->width &&
+           frame->height == size->height;
+}
+
+static void service_gl(rig *r) {
+    if (only_gl_side(r)) {
+        side_use(only_gl_side(r));
+        CHECK_OK(fpass_gl_service(only_gl_side(r)->endpoint));
+    }
+}
+
+/* Frames have the old size until the first with the new one. */
+static void read_until_resized(traffic *flow, const request *old, const request *size) {
+    uint64_t deadline = os_deadline(PATIENCE);
+    for (bool resized = false; !resized;) {
+        fpass_frame frame = FPASS_INIT(fpass_frame);
+        CHECK_OK(rig_read_begin(flow->rig, PATIENCE, &frame));
+        resized = has_size(&frame, size);
+        CHECK((resized || has_size(&frame, old)) && os_now_ns() < deadline);
+        side_check(flow->rig->reader, &frame, (uint32_t)frame.sequence);
+        CHECK_OK(rig_read_end(flow->rig, &frame));
+        flow->last_read = frame.sequence;
+        flow->read += !frame.repeat;
+    }
+}
+
+static void resize_under_traffic(rig *r, uint32_t count) {
+    static const fpass_format formats[] = {FPASS_RGBA8, FPASS_YUV420P, FPASS_R32F};
+    rig_create(r);
+    traffic flow = {.rig = r};
+    traffic_start_writer(&flow);
+    request size = {r->channel, r->desc.format, r->desc.width, r->desc.height};
+    for (uint32_t i = 1; i <= count; i++) {
+        request old = size;
+        size.format = formats[i % COUNT_OF(formats)];
+        size.width = rng_between(&r->random, 1, scaled(100, 500));
+        size.height = rng_between(&r->random, 1, scaled(100, 300));
+        if (i % 2) {
+            thread_run(resize, &size);
+        } else {
+            side_use(r->reader);
+            resize(&size);
+        }
+        read_until_resized(&flow, &old, &size);
+    }
+    traffic_finish_writer(&flow);
+    fpass_channel_info info = FPASS_INIT(fpass_channel_info);
+    CHECK_OK(fpass_channel_get_info(r->channel, &info));
+    check_route(r->channel, r->variant.route);
+    CHECK(info.format == size.format && info.width == size.width && info.height == size.height);
+}
+
+static void resizes_in_flight_lose_and_leak_nothing(rig *r) {
+    /* Both counts are multiples of three, so both end in the same format. */
+    resize_under_traffic(r, 3);
+    census before = census_take(r);
+    /* The channel is still there afterwards, so it cannot be hoarding old storage. */
+    resize_under_traffic(r, scaled(6, 201));
+    census_check(r, &before);
+}
+
+static void frames_on_loan_and_sent_keep_their_size(rig *r) {
+    rig_create(r);
+    request old = {r->channel, r->desc.format, r->desc.width, r->desc.height};
+    fpass_frame reading = FPASS_INIT(fpass_frame);
+    fpass_frame writing = reading;
+    rig_write(r, 1);
+    rig_await(r, 1, &reading);
+    CHECK_OK(rig_write_begin(r, PATIENCE, &writing));
+    request size = {r->channel, FPASS_RGBA16, 0, 9};
+    for (size.width = 5; size.width < 8; size.width++) {
+        thread_run(resize, &size);
+        service_gl(r);
+    }
+    side_check(r->reader, &reading, 1);
+    CHECK_OK(rig_read_end(r, &reading));
+    side_fill(r->writer, &writing, 2);
+    writing.meta.tag = 2;
+    CHECK_OK(rig_write_end(r, &writing));
+    rig_await(r, 2, &reading);
+    CHECK(has_size(&reading, &old));
+    side_check(r->reader, &reading, 2);
+    CHECK_OK(rig_read_end(r, &reading));
+
+    uint32_t old_generation = reading.generation;
+    rig_write(r, 3);
+    rig_await(r, 3, &reading);
+    CHECK(reading.width == 7 && reading.generation != old_generation);
+    side_check(r->reader, &reading, 3);
+    CHECK_OK(rig_read_end(r, &reading));
+}
+
+static void the_last_frame_repeats_after_a_resize(rig *r) {
+    rig_create(r);
+    rig_write(r, 1);
+    rig_read(r, 1);
+    thread_run(resize, &(request){r->channel, FPASS_R8, 3, 3});
+    service_gl(r);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_OK(rig_read_begin(r, 0, &frame));
+    CHECK(frame.repeat && frame.width == r->desc.width);
+    side_check(r->reader, &frame, 1);
+    CHECK_OK(rig_read_end(r, &frame));
+}
+
+static void a_writer_waits_for_gl_to_make_the_storage(rig *r) {
+    rig_create(r);
+    thread_run(resize, &(request){r->channel, FPASS_R8, 3, 3});
+    waiter writer;
+    waiter_start(&writer, r, true);
+    service_gl(r);
+    CHECK_OK(waiter_finish(&writer));
+}
+
+static void a_sleeping_reader_applies_the_resize(rig *r) {
+    rig_create(r);
+    waiter reader;
+    waiter_start(&reader, r, false);
+    thread_run(resize, &(request){r->channel, FPASS_R8, 3, 3});
+    rig_write(r, 1);
+    CHECK_OK(waiter_finish(&reader));
+}
+
+static void a_refused_resize_keeps_the_old_size(rig *r) {
+    rig_create(r);
+    CHECK_STATUS(fpass_channel_resize(r->channel, FPASS_RGBA8, FPASS_MAX_SIDE + 1, 1),
+                 FPASS_ERROR_LIMIT);
+    CHECK_STATUS(fpass_channel_resize(r->channel, FPASS_RGBA8, 0, 1), FPASS_ERROR_INVALID);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    CHECK(frame.width == r->desc.width && frame.height == r->desc.height);
+    CHECK_OK(rig_write_end(r, &frame));
+}
+
+static void a_buffer_is_resized_in_flight(rig *r) {
+    r->desc.format = FPASS_BUFFER;
+    r->desc.width = r->desc.height = 0;
+    r->desc.bytes = 1000;
+    rig_create(r);
+    for (uint32_t seed = 1; seed <= 4; seed++) {
+        rig_write(r, seed);
+        gl_context_use(NULL);
+        CHECK_OK(fpass_channel_resize_buffer(r->channel, UINT64_C(1000) * (seed + 1)));
+        fpass_frame frame = FPASS_INIT(fpass_frame);
+        rig_await(r, seed, &frame);
+        CHECK(frame.bytes == UINT64_C(1000) * seed);
+        side_check(r->reader, &frame, seed);
+        CHECK_OK(rig_read_end(r, &frame));
+    }
+}
+
+static bool only_the_reader_is_gl(const variant *v) {
+    return gl_reads(v) && !gl_writes(v);
+}
+
+int main(int argc, char **argv) {
+    enum { ALL = IN_BOTH_MODES | SURFACES };
+    static const suite_test tests[] = {
+        SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, ALL, NULL),
+        SUITE_TEST(frames_on_loan_and_sent_keep_their_size, ALL, NULL),
+        SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
+        SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
+        SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
+        SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
+        SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
+    };
+    return suite_main(argc, argv, tests, COUNT_OF(tests));
+}

@@ -1,0 +1,62 @@
+#include "lifecycle/threads.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+pthread_t thread_start(void *(*run)(void *), void *argument) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
+    return thread;
+}
+
+void thread_join(pthread_t thread) {
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+void thread_run(void *(*run)(void *), void *argument) {
+    thread_join(thread_start(run, argument));
+}
+
+pid_t process_start(void (*run)(const void *), const void *argument) {
+    (void)fflush(stdout);
+    pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1); /* Or it would go on to the parent's next test. */
+        alarm(scaled(30, 10));
+        run(argument);
+        exit(EXIT_SUCCESS);
+    }
+    return child;
+}
+
+bool process_succeeded(pid_t child) {
+    int status = 0;
+    CHECK(waitpid(child, &status, 0) == child);
+    if (WIFSIGNALED(status)) {
+        print_message("the child %s\n",
+                      WTERMSIG(status) == SIGALRM ? "hung" : strsignal(WTERMSIG(status)));
+    }
+    return status == 0;
+}
+
+bool readable_within(int fd, uint64_t timeout_ns) {
+    struct pollfd wanted = {.fd = fd, .events = POLLIN};
+    int ready = poll(&wanted, 1, (int)(timeout_ns / FPASS_MS(1)));
+    CHECK(ready >= 0 && (wanted.revents & ~POLLIN) == 0);
+    return ready == 1;
+}
+
+bool full_run(void) {
+    const char *value = getenv("FRAMEPASS_TEST_FULL");
+    return value && strcmp(value, "1") == 0;
+}
+
+uint32_t scaled(uint32_t quick, uint32_t full) {
+    return full_run() ? full : quick;
+}
