@@ -1,0 +1,20 @@
+# In a folder of their own, where no other program finds them.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin)
+pkg_check_modules(STANDIN_GL REQUIRED IMPORTED_TARGET epoxy)
+
+add_library(standin-cuda SHARED
+  core.c cuda_context.c cuda_graphics.c cuda_import.c cuda_kernels.c cuda_memory.c cuda_stream.c
+  gl_contents.c gl_import.c payload.c vulkan.c ${PROJECT_SOURCE_DIR}/src/driver/os.c)
+target_include_directories(standin-cuda PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(standin-cuda PRIVATE PkgConfig::STANDIN_GL Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(standin-cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_source_files_properties(vulkan.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+add_library(standin-vulkan SHARED vulkan_loader.c)
+target_link_libraries(standin-vulkan PUBLIC standin-cuda)
+set_target_properties(standin-vulkan PROPERTIES OUTPUT_NAME vulkan SOVERSION 1)
+# A program that links these has them loaded before libframepass asks for the real ones.
+# Its RPATH, unlike a RUNPATH, goes before LD_LIBRARY_PATH.
+target_link_options(standin-vulkan INTERFACE LINKER:--no-as-needed,--disable-new-dtags)
+set_target_properties(standin-vulkan PROPERTIES LINK_OPTIONS LINKER:--disable-new-dtags)

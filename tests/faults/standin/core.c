@@ -1,0 +1,194 @@
+/* The lock, planned failures and the list of live objects. */
+#include "faults/standin/core.h"
+
+#include "driver/os.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL_MACHINE                                                                              \
+    {                                                                                              \
+        .cuda_devices = STANDIN_GPUS, .cuda_gpus = {0, 1}, .memory_bytes = 1U << 31,               \
+        .gl_has_timelines = true                                                                   \
+    }
+
+standin_machine machine = USUAL_MACHINE;
+standin_tally tally;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local const char *running;
+static standin_failure plan;
+static const char *first_failed;
+static object *objects;
+static const char *last_abandoned;
+
+void broken_rule(const char *rule) {
+    (void)fprintf(stderr, "stand-in: %s broke a rule: %s\n", running, rule);
+    void *callers[16];
+    backtrace_symbols_fd(callers, backtrace(callers, 16), STDERR_FILENO);
+    abort();
+}
+
+static bool is_in_framepass(const void *code) {
+    Dl_info found;
+    return code && dladdr(code, &found) && strstr(found.dli_fname, "libframepass.so");
+}
+
+static bool fails_by_plan(const char *function, const void *caller) {
+    if (plan.result == CU_SUCCESS || (plan.function && strcmp(plan.function, function) != 0) ||
+        (first_failed && !plan.lasting) || !is_in_framepass(caller)) {
+        return false;
+    }
+    if (plan.after > 0) {
+        plan.after--;
+        return false;
+    }
+    first_failed = first_failed ? first_failed : function;
+    return true;
+}
+
+call call_enter(const char *function, const void *caller, int needs) {
+    pthread_mutex_lock(&lock);
+    running = function;
+    if (fails_by_plan(function, caller)) {
+        return (call){plan.result};
+    }
+    if (needs == IN_CONTEXT) {
+        /* After a failed push there is nothing better to do than to try. */
+        RULE(current_context() || first_failed, "the call needs a current context");
+        return (call){current_context() ? current_context()->fault : CU_ERROR_INVALID_CONTEXT};
+    }
+    return (call){CU_SUCCESS};
+}
+
+void call_leave(call *self) {
+    (void)self;
+    pthread_mutex_unlock(&lock);
+}
+
+void call_pause(void) {
+    pthread_mutex_unlock(&lock);
+    os_sleep_ns(100000);
+    pthread_mutex_lock(&lock);
+}
+
+void *allocate(size_t bytes) {
+    void *memory = calloc(1, bytes);
+    if (!memory) {
+        abort();
+    }
+    return memory;
+}
+
+void *object_create(const char *kind, size_t bytes, cu_context context) {
+    object *self = allocate(bytes);
+    *self = (object){kind, context, objects, NULL};
+    objects = self;
+    tally.objects++;
+    return self;
+}
+
+void *object_next(const void *previous, const char *kind) {
+    object *found = previous ? ((const object *)previous)->next : objects;
+    while (found && strcmp(found->kind, kind) != 0) {
+        found = found->next;
+    }
+    return found;
+}
+
+bool object_exists(const void *handle, const char *kind) {
+    for (const object *each = objects; each; each = each->next) {
+        if (each == handle) {
+            return strcmp(each->kind, kind) == 0;
+        }
+    }
+    return false;
+}
+
+void *object_check(const void *handle, const char *kind) {
+    if (!object_exists(handle, kind)) {
+        char rule[80];
+        (void)snprintf(rule, sizeof rule, "%p is no live %s", handle, kind);
+        broken_rule(rule);
+    }
+    return (void *)handle;
+}
+
+void object_destroy(void *handle) {
+    object *self = handle;
+    for (object **link = &objects; *link; link = &(*link)->next) {
+        if (*link == self) {
+            *link = self->next;
+            break;
+        }
+    }
+    if (self->release) {
+        self->release(self);
+    }
+    free(self);
+    tally.objects--;
+}
+
+void objects_abandon(cu_context context) {
+    for (object *each = objects; each;) {
+        if (each->context == context) {
+            last_abandoned = each->kind;
+            object_destroy(each);
+            tally.objects++;
+            each = objects;
+        } else {
+            each = each->next;
+        }
+    }
+}
+
+standin_machine standin_get_machine(void) {
+    LOCK();
+    return machine;
+}
+
+void standin_set_machine(const standin_machine *changed) {
+    LOCK();
+    machine = changed ? *changed : (standin_machine)USUAL_MACHINE;
+}
+
+cu_uuid standin_uuid(int gpu) {
+    cu_uuid uuid = {"stand-in GPU "};
+    uuid.bytes[15] = (uint8_t)gpu;
+    return uuid;
+}
+
+const char *standin_plan_failure(const standin_failure *wanted) {
+    LOCK();
+    const char *failed = first_failed;
+    plan = wanted ? *wanted : (standin_failure){0};
+    first_failed = NULL;
+    return failed;
+}
+
+standin_tally standin_count(void) {
+    LOCK();
+    return tally;
+}
+
+const char *standin_list_objects(void) {
+    LOCK();
+    static char list[1000];
+    FILE *text = fmemopen(list, sizeof list, "w");
+    for (const object *each = objects; each; each = each->next) {
+        if (object_next(NULL, each->kind) == each) {
+            unsigned count = 0;
+            for (const void *same = each; same; same = object_next(same, each->kind)) {
+                count++;
+            }
+            (void)fprintf(text, "%u %s, ", count, each->kind);
+        }
+    }
+    (void)fprintf(text, "last left to its context: %s", last_abandoned ? last_abandoned : "none");
+    (void)fclose(text);
+    return list;
+}

@@ -1,0 +1,80 @@
+/* Exported memory and semaphores. A descriptor's inode says which one it stands for. */
+#include "faults/standin/core.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static payload *payloads;
+
+payload *payload_create(int gpu) {
+    payload *self = allocate(sizeof *self);
+    *self = (payload){.references = 1, .gpu = gpu, .file = -1, .next = payloads};
+    payloads = self;
+    return self;
+}
+
+int payload_export(payload *self) {
+    if (self->file < 0) {
+        self->file = memfd_create("stand-in export", MFD_CLOEXEC);
+    }
+    return fcntl(self->file, F_DUPFD_CLOEXEC, 0);
+}
+
+static ino_t inode_of(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 ? file.st_ino : 0;
+}
+
+payload *payload_import(int fd, int gpu) {
+    ino_t inode = inode_of(fd);
+    payload *found = payloads;
+    while (found && inode_of(found->file) != inode) {
+        found = found->next;
+    }
+    RULE(inode && found, "each import needs a descriptor of its own from Vulkan");
+    RULE(found->gpu == gpu, "the importer must be on the exporter's GPU");
+    close(fd);
+    found->references++;
+    tally.made++;
+    return found;
+}
+
+void payload_release(payload *self) {
+    if (!self || --self->references > 0) {
+        return;
+    }
+    RULE(!self->stalls_gl, "GL was left waiting for a signal behind a faulted kernel");
+    payload **link = &payloads;
+    while (*link != self) {
+        link = &(*link)->next;
+    }
+    *link = self->next;
+    if (self->file >= 0) {
+        close(self->file);
+    }
+    pages_release(self->pages);
+    free(self);
+}
+
+void semaphore_signal(payload *self, uint64_t value, mark point) {
+    RULE(self->timeline || !self->signalled, "a binary semaphore needs a wait between two signals");
+    RULE(!self->timeline || value > self->value, "a timeline only rises");
+    self->signalled = true;
+    self->value = value;
+    self->signal = point;
+}
+
+mark semaphore_wait(payload *self, uint64_t value) {
+    RULE(self->timeline ? value <= self->value : self->signalled,
+         "a wait needs a signal that was issued before it");
+    self->signalled = false;
+    return !self->timeline || value == self->value ? self->signal : (mark){0};
+}
+
+void semaphore_rescue(payload *self) {
+    self->rescued = true;
+    self->stalls_gl = false;
+}

@@ -1,0 +1,56 @@
+/* Controls the stand-ins for libcuda.so.1, libvulkan.so.1 and GL's external objects.
+ *
+ * They keep memory on the host and draw with llvmpipe, so they show nothing about a GPU. They do
+ * hold callers to the drivers' documented rules, and abort with a message when one is broken.
+ * Queued work runs as late as the rules allow: only once someone asks whether it has ended. */
+#ifndef FRAMEPASS_TESTS_FAULTS_STANDIN_H
+#define FRAMEPASS_TESTS_FAULTS_STANDIN_H
+
+#include "driver/cuda.h"
+
+#include <stdbool.h>
+
+#define STANDIN_API __attribute__((visibility("default")))
+
+enum { STANDIN_GPUS = 2, STANDIN_NO_GPU = -1 };
+
+/* GPUs are numbered as Vulkan lists them. */
+typedef struct standin_machine {
+    int drawing_gpu;             /* Or STANDIN_NO_GPU, where GL is plain llvmpipe. */
+    int cuda_devices;            /* With cuda_gpus, what CUDA_VISIBLE_DEVICES leaves. */
+    int cuda_gpus[STANDIN_GPUS]; /* By CUDA ordinal. */
+    cu_result init_result;       /* Of cuInit. */
+    size_t memory_bytes;         /* For all devices and pinned memory together. */
+    bool gl_cannot_import, gl_has_timelines;
+    bool gl_is_lost; /* GL behaves as after a reset. */
+} standin_machine;
+
+/* At first, and after NULL is set, both GPUs are in order and the first one draws. */
+STANDIN_API standin_machine standin_get_machine(void);
+STANDIN_API void standin_set_machine(const standin_machine *changed);
+STANDIN_API cu_uuid standin_uuid(int gpu);
+
+/* Only calls that libframepass makes are counted or failed. A failing call does nothing,
+ * except that one which frees something still frees it. */
+typedef struct standin_failure {
+    const char *function; /* NULL: any. */
+    unsigned after;       /* So many calls succeed first. */
+    cu_result result;     /* Vulkan and GL calls fail in their own ways. */
+    bool lasting;         /* All later calls fail too. */
+} standin_failure;
+
+/* NULL ends the failures. Returns the first function that the previous plan failed, if any. */
+STANDIN_API const char *standin_plan_failure(const standin_failure *plan);
+
+typedef struct standin_tally {
+    unsigned objects; /* Alive in CUDA, Vulkan and GL's extensions, with context references. */
+    size_t bytes;
+    unsigned made;     /* Allocations, imports and registrations so far. */
+    unsigned gl_waits; /* Times that GL, or a thread with a GL context, waited for CUDA work. */
+} standin_tally;
+
+STANDIN_API standin_tally standin_count(void);
+/* The live objects by kind, for a message. Valid until the next call. */
+STANDIN_API const char *standin_list_objects(void);
+
+#endif
