@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { LONGEST_LOSS = 8 }; /* In steps that do not fit the rate. */
+
 static int64_t duration_at(AVRational rate, int fields) {
     return av_rescale(fields * (VIDEO_SECOND / 2), rate.den, rate.num);
 }
@@ -19,6 +21,7 @@ void cadence_restart(cadence *self, int64_t time) {
     self->previous = VIDEO_NO_TIME;
     self->expected = time;
     self->closed = 0;
+    self->odd_steps = LONGEST_LOSS;
 }
 
 /* Containers and codecs both misstate the rate, and a broadcast changes it. The stamps decide. */
@@ -48,8 +51,8 @@ static int64_t choose_time(cadence *self, const cadence_frame *frame, int64_t st
         return self->expected;
     }
     /* Where every step is long, that is the stream's pace and not a loss. */
-    if (self->closes_gaps && gap > (self->expected - self->previous) / 4 &&
-        (step == 0 || fits(self->rate, frame->fields, step, 10))) {
+    if (self->closes_gaps && self->odd_steps < LONGEST_LOSS &&
+        gap > (self->expected - self->previous) / 4) {
         self->closed += gap;
         return self->expected;
     }
@@ -65,6 +68,9 @@ void cadence_place(cadence *self, const cadence_frame *frame, int64_t *time, int
     *time = choose_time(self, frame, step);
     *duration =
         fits(self->rate, frame->fields, step, 40) ? step : duration_at(self->rate, frame->fields);
+    self->odd_steps = step == 0 || fits(self->rate, frame->fields, step, 10)
+                          ? 0
+                          : self->odd_steps + (self->odd_steps < LONGEST_LOSS);
     self->previous = *time;
     self->expected = *time + (*duration > 0 ? *duration : 1);
 }

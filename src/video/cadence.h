@@ -14,6 +14,7 @@ typedef struct cadence {
 
     AVRational rate; /* Frames a second now, where a frame is two fields. */
     int64_t previous, expected, closed;
+    int odd_steps; /* In a row. */
 } cadence;
 
 typedef struct cadence_frame {

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -30,6 +31,18 @@ bool check_picture_size(video_job *job, const char *name, int width, int height)
     return (width <= FPASS_MAX_SIDE && height <= FPASS_MAX_SIDE) ||
            job_fail(job, "%s: its %dx%d picture is past the size limit of %d pixels a side", name,
                     width, height, FPASS_MAX_SIDE);
+}
+
+bool check_logged_size(video_job *job, const char *name) {
+    static const char prefix[] = "Picture size ";
+    const char *logged = job_av_log();
+    if (strncmp(logged, prefix, sizeof prefix - 1) != 0) {
+        return true;
+    }
+    char *end = NULL;
+    long width = strtol(logged + sizeof prefix - 1, &end, 10);
+    long height = *end == 'x' ? strtol(end + 1, NULL, 10) : 0;
+    return check_picture_size(job, name, av_clipl_int32(width), av_clipl_int32(height));
 }
 
 /* FFmpeg's own read of a silent pipe cannot be stopped from another thread. */
@@ -116,6 +129,11 @@ static const char *choose_demuxer(const container *self, const input_options *op
     return self->is_camera ? "v4l2" : demuxers[options->format];
 }
 
+static bool refuse(video_job *job, const input_options *options, int error) {
+    return check_logged_size(job, input_name(options)) &&
+           job_fail_av(job, error, "cannot read %s as video", input_name(options));
+}
+
 static bool open_demuxer(container *self, const input_options *options) {
     AVDictionary *settings = NULL;
     const char *demuxer = choose_demuxer(self, options, &settings);
@@ -130,8 +148,7 @@ static bool open_demuxer(container *self, const input_options *options) {
     if (self->pipe && self->pipe->bytes_read == 0 && self->pipe->eof_reached) {
         return job_fail(self->job, "%s is empty", input_name(options));
     }
-    return error >= 0 ||
-           job_fail_av(self->job, error, "cannot read %s as video", input_name(options));
+    return error >= 0 || refuse(self->job, options, error);
 }
 
 bool container_open(container *self, video_job *job, const input_options *options) {
@@ -159,8 +176,7 @@ bool container_open(container *self, video_job *job, const input_options *option
         return false;
     }
     int error = avformat_find_stream_info(self->format, NULL);
-    return error >= 0 || self->format->nb_streams > 0 ||
-           job_fail_av(job, error, "cannot read %s as video", input_name(options));
+    return error >= 0 || self->format->nb_streams > 0 || refuse(job, options, error);
 }
 
 void container_close(container *self) {

@@ -39,5 +39,7 @@ void container_close(container *self);
 
 /* Fails the job if a side is past FPASS_MAX_SIDE. */
 bool check_picture_size(video_job *job, const char *name, int width, int height);
+/* The same for a size so large that FFmpeg has just refused it, which only its log tells. */
+bool check_logged_size(video_job *job, const char *name);
 
 #endif

@@ -78,6 +78,10 @@ static AVDictionary *choose_quality(AVCodecContext *codec) {
 
 bool encoder_open(video_encoder *self, muxer *mux, const AVCodec *codec, const fpass_frame *first,
                   AVRational rate) {
+    /* FFmpeg 5.1 cuts deep chroma rows of odd width short, unless they come packed. */
+    if (mux_is_raw(mux->format->oformat) && (first->width | first->height) % 2) {
+        codec = avcodec_find_encoder(AV_CODEC_ID_RAWVIDEO);
+    }
     *self = (video_encoder){
         .mux = mux, .codec = avcodec_alloc_context3(codec), .frame = av_frame_alloc()};
     if (!self->codec || !self->frame) {

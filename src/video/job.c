@@ -24,6 +24,10 @@ void job_capture_av_log(void) {
     av_log_set_callback(keep_error);
 }
 
+const char *job_av_log(void) {
+    return logged_error;
+}
+
 void job_forget_av_log(void) {
     logged_error[0] = '\0';
 }

@@ -25,6 +25,8 @@ typedef struct video_job {
 
 /* Keeps FFmpeg's log off the terminal; job_fail_av quotes it instead. */
 void job_capture_av_log(void);
+/* The last error that it logged on this thread, or "". */
+const char *job_av_log(void);
 void job_forget_av_log(void);
 
 void job_stop(video_job *job);

@@ -95,7 +95,8 @@ static bool decode_first(pipeline *self, bool *on_gpu) {
     }
     av_thread_message_queue_set_free_func(self->decoded, free_decoded);
     if (!decoder_next(self->decoder, &picture) || !picture.frame) {
-        return job_fail(self->job, "%s has no video that can be decoded", self->info->name);
+        return check_logged_size(self->job, self->info->name) &&
+               job_fail(self->job, "%s has no video that can be decoded", self->info->name);
     }
     AVFrame *frame = picture.frame;
     av_thread_message_queue_send(self->decoded, &picture, 0);

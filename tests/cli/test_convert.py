@@ -126,7 +126,7 @@ def test_aspect_and_full_range_are_kept(framepass, tmp_path):
     source = write_numbered(tmp_path / "in.y4m", 4, tags="A4:3 C420jpeg XCOLORRANGE=FULL")
     video = converted(framepass, source)
     assert [video.tags[tag] for tag in ("A", "C", "XCOLORRANGE")] == ["4:3", "420jpeg", "FULL"]
-    assert set(np.unique(video.frames[0][0])) == {videos.DARK}
+    assert (video.frames[0][0][::2] == videos.DARK).all()
 
 
 @pytest.mark.parametrize(

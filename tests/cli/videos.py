@@ -57,8 +57,9 @@ def expected_count(path):
 
 
 def numbered(number, width, height):
-    """Luma with the number as upright bars, which every field shows in full."""
-    bits = (number >> (np.arange(width) * BITS // width)) & 1
+    """Luma with the number as upright bars, in Gray code: a bar that changed with every field
+    would be the same as still stripes."""
+    bits = ((number ^ number >> 1) >> (np.arange(width) * BITS // width)) & 1
     return np.tile(np.where(bits, LIGHT, DARK).astype(np.uint8), (height, 1))
 
 
@@ -67,7 +68,8 @@ def number_of(luma):
     height, width = luma.shape
     columns = (np.arange(BITS) * 2 + 1) * width // (2 * BITS)
     lit = luma[height // 4 : height * 3 // 4, columns] > (DARK + LIGHT) / 2
-    return int(lit[0] @ (1 << np.arange(BITS))) if (lit == lit[0]).all() else None
+    bits = np.bitwise_xor.accumulate(lit[0, ::-1])[::-1]
+    return int(bits @ (1 << np.arange(BITS))) if (lit == lit[0]).all() else None
 
 
 def weave(first, second, order):
