@@ -82,7 +82,8 @@ workload *workload_create(fpass_endpoint *endpoint, trouble *t) {
     w->trouble = t;
     /* A process's first launch is slow, and must not be charged to a method's first frame. */
     if (load(w, endpoint)) {
-        fpass_plane table = {.data = w->table, .pitch = 4 * TALLY_SIDE, .width = TALLY_SIDE};
+        fpass_plane table = {
+            .data = w->table, .pitch = sizeof(uint32_t) * TALLY_SIDE, .width = TALLY_SIDE};
         table.height = TALLY_SIDE;
         if (workload_fill(w, &table, 0) && workload_finish(w)) {
             return w;
