@@ -22,6 +22,19 @@ void rig_own_sides(rig *self, const side_options *options) {
     self->desc.reader = self->reader->endpoint;
 }
 
+fpass_status rig_expected_status(const rig *self) {
+    fpass_format format = self->desc.format;
+    if (self->desc.access == FPASS_ACCESS_LINEAR) {
+        return FPASS_OK;
+    }
+    if (format == FPASS_BGRA8 || format == FPASS_RGB8 || format == FPASS_BGR8) {
+        return FPASS_ERROR_INVALID;
+    }
+    bool writer_can = self->writer->api == FPASS_API_CPU || side_has_images(self->writer, format);
+    bool reader_can = self->reader->api == FPASS_API_CPU || side_has_images(self->reader, format);
+    return writer_can && reader_can ? FPASS_OK : FPASS_ERROR_UNAVAILABLE;
+}
+
 fpass_status rig_try_create(rig *self) {
     fpass_channel_destroy(&self->channel);
     side_use(self->writer);

@@ -64,6 +64,27 @@ static const side_ops *enter(side *self) {
     return ops[self->api];
 }
 
+/* Some devices, PoCL's among them, have no images of two channels. */
+static bool opencl_has_image(side *self, const plane_shape *shape) {
+    cl_image_format format = opencl_image_format(shape);
+    cl_image_desc desc = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
+    cl_mem image =
+        self->cl->clCreateImage(self->context, CL_MEM_READ_WRITE, &format, &desc, NULL, NULL);
+    return image && self->cl->clReleaseMemObject(image) == CL_SUCCESS;
+}
+
+bool side_has_images(side *self, fpass_format format) {
+    if (format == FPASS_BUFFER || self->api == FPASS_API_CPU) {
+        return false;
+    }
+    fpass_frame frame = {.format = format};
+    plane_shape last = pattern_shape(&frame, pattern_planes(&frame) - 1);
+    if (last.channels == 3) {
+        return self->api == FPASS_API_GL;
+    }
+    return self->api != FPASS_API_OPENCL || opencl_has_image(self, &last);
+}
+
 void side_fill(side *self, const fpass_frame *frame, uint32_t seed) {
     for (uint32_t i = 0; i < pattern_planes(frame); i++) {
         plane_shape shape = pattern_shape(frame, i);

@@ -42,6 +42,8 @@ void side_close(side **self);
 
 fpass_endpoint_info side_endpoint_info(const side *self);
 
+cl_image_format opencl_image_format(const plane_shape *shape);
+
 /* Makes a GL side's context current. Does nothing for the others. */
 void side_use(side *self);
 /* Make a CUDA side's context current for the test's own driver calls, and undo that. */
@@ -49,6 +51,9 @@ void side_push(side *self);
 void side_pop(side *self);
 /* For a GL side whose endpoint is detached: destroys its context, and makes a new one current. */
 void side_replace_context(side *self);
+
+/* Whether CUDA arrays, CL images or GL textures can hold the format's planes here. */
+bool side_has_images(side *self, fpass_format format);
 
 /* Queues work that fills a frame with a pattern; neither flushes nor waits. */
 void side_fill(side *self, const fpass_frame *frame, uint32_t seed);

@@ -145,6 +145,12 @@ static void launch(side *self, cl_kernel kernel, size_t columns, size_t rows,
                                                   0, NULL, NULL));
 }
 
+cl_image_format opencl_image_format(const plane_shape *shape) {
+    static const cl_channel_order orders[] = {[1] = CL_R, [2] = CL_RG, [4] = CL_RGBA};
+    static const cl_channel_type types[] = {CL_UNORM_INT8, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT};
+    return (cl_image_format){orders[shape->channels], types[shape->sample]};
+}
+
 static bool is_image(side *self, const fpass_plane *plane) {
     cl_mem_object_type type;
     CHECK_DRIVER(self->cl->clGetMemObjectInfo(plane->mem, CL_MEM_TYPE, sizeof type, &type, NULL));
