@@ -173,6 +173,9 @@ static void the_last_frame_arrives_though_the_writer_never_calls_again(rig *r) {
         side_delay(r->writer, 2000);
         rig_write(r, number);
     }
+    if (!gl_writes(&r->variant)) {
+        gl_context_use(NULL);
+    }
     pthread_t reader;
     CHECK(pthread_create(&reader, NULL, read_two_frames, r) == 0);
     pthread_join(reader, NULL);
