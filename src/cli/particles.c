@@ -24,6 +24,7 @@ typedef struct demo {
     uint64_t frames;
     double seconds; /* Since the first frame. */
     double longest_frame_ms, longest_gap_ms;
+    particle_progress head_start; /* What the worker had done by the first frame. */
 } demo;
 
 /* The counts when the title was last set. */
@@ -42,6 +43,14 @@ static fpass_view_info view_info(const demo *self) {
     return info;
 }
 
+static particle_progress progress_since_first_frame(const demo *self) {
+    particle_progress progress = particle_worker_progress(self->worker);
+    progress.steps -= self->head_start.steps;
+    progress.launches -= self->head_start.launches;
+    progress.work_ms -= self->head_start.work_ms;
+    return progress;
+}
+
 static fpass_status open_view(demo *self) {
     const particles_options *options = &self->options;
     fpass_status status = fpass_view_open(
@@ -53,7 +62,7 @@ static fpass_status open_view(demo *self) {
                ? status
                : fpass_view_set_scene(self->view,
                                       &FPASS_INIT(fpass_view_scene, .style = FPASS_VIEW_POINTS_GLOW,
-                                                  .center = {0.06F, -0.04F, 0}, .pitch = 42,
+                                                  .center = {0.06F, -0.04F, 0}, .pitch = 48,
                                                   .distance = 1.7F, .field_of_view = 36));
 }
 
@@ -152,7 +161,7 @@ static void update_title(demo *self, tally *last) {
     if (period < 1) {
         return;
     }
-    particle_progress progress = particle_worker_progress(self->worker);
+    particle_progress progress = progress_since_first_frame(self);
     double steps = (double)(progress.steps - last->steps) / period;
     if (steps < 5 && progress.steps > 0) {
         steps = 1000 / progress.last_step_ms; /* Too few to count. */
@@ -180,6 +189,7 @@ static int show_frame(demo *self) {
 
 static int animate(demo *self) {
     int result = await_first_frame(self);
+    self->head_start = particle_worker_progress(self->worker);
     tally last = {0};
     uint64_t start = os_now_ns(), beat = start;
     while (result == CLI_OK && !self->quit && self->seconds < self->options.seconds - 1e-6) {
@@ -230,7 +240,7 @@ static int run(demo *self) {
     if (animate(self) != CLI_OK) {
         return CLI_FAILED;
     }
-    particle_progress progress = particle_worker_progress(self->worker);
+    particle_progress progress = progress_since_first_frame(self);
     const char *screenshot = self->options.screenshot;
     if (screenshot && cli_save_screenshot(self->view, screenshot) != CLI_OK) {
         return CLI_FAILED;

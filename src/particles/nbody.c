@@ -85,6 +85,8 @@ typedef struct lanes {
 DEVICE void pull_lanes(lanes *felt, const body *bodies, int count, stage now) {
     int end = min_int(now.first_source + BODY_TILE, count);
     for (int index = now.first_source; index < end; index++) {
+        /* Keeps GCC from fusing two turns of this loop into one that it then cannot vectorise. */
+        __asm__ volatile("");
         const source other = predict(bodies, count, index, now.time);
         for (int i = 0; i < LANES; i++) {
             vector sum = {felt->pull_x[i], felt->pull_y[i], felt->pull_z[i]};

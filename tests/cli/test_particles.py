@@ -91,7 +91,7 @@ def test_says_in_one_line_that_it_took_the_cpu(framepass, no_gpu):
 
 
 def test_what_the_machine_lacks_is_named(framepass, no_gpu):
-    assert "CUDA" in framepass.fails(1, *SMALL, "--compute", "cuda")
+    assert "libcuda" in framepass.fails(1, *SMALL, "--compute", "cuda")
     assert "shared" in framepass.fails(1, *SMALL, "--route", "shared")
 
 
