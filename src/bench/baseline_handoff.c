@@ -166,7 +166,7 @@ static bool run_floor(trial *t, uint32_t first, uint32_t count) {
     if (!workload_finish(t->work)) {
         return false;
     }
-    probe_paint(t->rig->probe, ring->textures[0], stamp_of(first));
+    probe_paint(t->rig->probe, ring->textures[0], t->job.width, t->job.height, stamp_of(first));
     for (uint32_t i = 0; i < count; i++) {
         probe_texture(t->rig->probe, ring->textures[0], stamp_of(first));
     }

@@ -24,7 +24,7 @@ static bool run_pbo(trial *t, uint32_t first, uint32_t count) {
     pbo_ring *ring = t->state;
     for (uint32_t number = first; number < first + count; number++) {
         uint32_t slot = number % t->job.slots;
-        probe_paint(t->rig->probe, ring->texture, stamp_of(number));
+        probe_paint(t->rig->probe, ring->texture, t->job.width, t->job.height, stamp_of(number));
         glBindTexture(GL_TEXTURE_2D, ring->texture);
         glBindBuffer(GL_PIXEL_PACK_BUFFER, ring->buffers[slot]);
         glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);

@@ -136,7 +136,7 @@ static bool open_readback(trial *t) {
 static fpass_status send_texture(trial *t, fpass_channel *channel, uint64_t timeout_ns,
                                  uint32_t number) {
     channel_job *s = t->state;
-    probe_paint(t->rig->probe, s->texture, stamp_of(number));
+    probe_paint(t->rig->probe, s->texture, t->job.width, t->job.height, stamp_of(number));
     return fpass_send(channel, FPASS_NO_QUEUE, timeout_ns, &s->source, NULL);
 }
 

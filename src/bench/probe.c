@@ -118,7 +118,7 @@ static void draw_into_cell(probe *p, int read, uint32_t cell) {
 static void warm_up(probe *p) {
     GLuint buffer = plain_buffer(GL_ARRAY_BUFFER, sizeof(corners), GL_STATIC_DRAW);
     GLuint plane = plain_texture(GL_R8, 1, 1);
-    probe_paint(p, p->unrelated, 0);
+    probe_paint(p, p->unrelated, 1, 1, 0);
     probe_buffer(p, buffer, sizeof(corners), 0);
     probe_planes(p, (GLuint[]){plane, plane, plane}, 0);
     probe_idle(p);
@@ -200,14 +200,19 @@ void probe_idle(probe *p) {
     draw_into_cell(p, READ_TEXTURE, TALLY_SPARE);
 }
 
-void probe_paint(probe *p, GLuint texture, uint32_t stamp) {
+void probe_paint(probe *p, GLuint texture, uint32_t width, uint32_t height, uint32_t stamp) {
     GLfloat colour[4];
     for (int i = 0; i < 4; i++) {
         colour[i] = (GLfloat)(stamp >> (8 * i) & 0xFFU) / 255.0F;
     }
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, p->paint_target);
     glFramebufferTexture2D(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    glEnable(GL_SCISSOR_TEST);
+    glScissor(0, 0, 1, 1);
     glClearBufferfv(GL_COLOR, 0, colour);
+    glScissor((GLint)width - 1, (GLint)height - 1, 1, 1);
+    glClearBufferfv(GL_COLOR, 0, colour);
+    glDisable(GL_SCISSOR_TEST);
     /* An attached texture would outlive its deletion. */
     glFramebufferTexture2D(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, p->table_target);

@@ -21,8 +21,9 @@ void probe_buffer(probe *p, GLuint buffer, size_t bytes, uint32_t stamp);
 /* The same draw, of a texture that has nothing to do with any frame. */
 void probe_idle(probe *p);
 
-/* Fills an RGBA8 texture by rendering. */
-void probe_paint(probe *p, GLuint texture, uint32_t stamp);
+/* Renders the stamp into the two corners of an RGBA8 texture. Filling all of it would cost more
+ * than some hand-offs, on a GPU with few raster units. */
+void probe_paint(probe *p, GLuint texture, uint32_t width, uint32_t height, uint32_t stamp);
 
 /* Waits for the draws so far, and adds what they saw to `total`. */
 void probe_settle(probe *p, verdict *total);

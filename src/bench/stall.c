@@ -93,7 +93,8 @@ static fpass_status use_frame(trial *t, stall *s) {
     }
     if (t->job.gl_writes) {
         frame.meta.tag = stamp_of(rig_number(t->rig, 1));
-        probe_paint(t->rig->probe, frame.plane[0].texture, (uint32_t)frame.meta.tag);
+        probe_paint(t->rig->probe, frame.plane[0].texture, t->job.width, t->job.height,
+                    (uint32_t)frame.meta.tag);
         return fpass_write_end(s->channel, &frame);
     }
     s->last_drawn = (uint32_t)frame.meta.tag;

@@ -88,7 +88,8 @@ static void run_readback(bench *b) {
     run_cases(b, cases, COUNT_OF(cases));
 }
 
-const suite readback_suite = {"readback", "GL clears a texture of its own, and a kernel reads it",
+const suite readback_suite = {"readback",
+                              "GL draws into a texture of its own, and a kernel reads it",
                               readback_methods, rate_columns, run_readback};
 
 static const method planes_methods[] = {

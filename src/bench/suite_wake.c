@@ -115,15 +115,30 @@ static double process_cpu_us(void) {
     return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
 }
 
-/* Of the whole process, so the drivers' own threads count too. */
-static bool measure_idle(bench *b, trial *t, json_t *row) {
+static bool sleep_idle(trial *t, double milliseconds, double *cpu_percent) {
     double used = process_cpu_us();
     uint64_t start = os_now_ns();
-    if (sleep_on_descriptor(t->state, (int)(b->options.repeat_ms * b->options.repeats)) != 0) {
-        return trouble_fail(t->trouble, "the descriptor of an idle channel is readable");
+    int ready = sleep_on_descriptor(t->state, (int)milliseconds);
+    *cpu_percent = 100 * (process_cpu_us() - used) / microseconds_since(start);
+    return ready == 0 || trouble_fail(t->trouble, "the descriptor of an idle channel is readable");
+}
+
+/* The drivers' threads tick whatever framepass does, so the process is measured with the channel
+ * and then without. Each time, the first sleep lets earlier work die down. */
+static bool measure_idle(bench *b, trial *t, json_t *row) {
+    wake *w = t->state;
+    const char *const keys[] = {"idle_cpu_percent", "bare_cpu_percent"};
+    double milliseconds = b->options.repeat_ms * b->options.repeats;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        double percent = 0;
+        if (!sleep_idle(t, milliseconds / 2, &percent) || !sleep_idle(t, milliseconds, &percent)) {
+            return false;
+        }
+        set_figure(row, keys[i], percent);
+        fpass_channel_destroy(&w->channel);
+        w->descriptor.fd = -1;
+        fpass_gl_service(t->rig->gl);
     }
-    set_figure(row, "idle_cpu_percent",
-               100 * (process_cpu_us() - used) / microseconds_since(start));
     return true;
 }
 
@@ -161,6 +176,7 @@ static const method methods[] = {
 static const column columns[] = {{"median_us", "median us", 0, 0},
                                  {"longest_us", "longest us", 0, 0},
                                  {"idle_cpu_percent", "idle CPU %", 2, 0},
+                                 {"bare_cpu_percent", "with no channel", 2, 0},
                                  {0}};
 
 static void run(bench *b) {
@@ -168,8 +184,8 @@ static void run(bench *b) {
     for (const method *m = methods; m->name; m++) {
         json_t *row = bench_trial(b, m, j, measure_wake);
         bench_target(b, figure(row, "median_us") / 1e3, AT_MOST, 1, "%s: median wake, ms", m->name);
-        bench_target(b, figure(row, "idle_cpu_percent"), AT_MOST, 1, "%s: idle, %% of a core",
-                     m->name);
+        bench_target(b, figure(row, "idle_cpu_percent") - figure(row, "bare_cpu_percent"), AT_MOST,
+                     0.5, "%s: an idle channel adds, %% of a core", m->name);
     }
 }
 
