@@ -1,5 +1,4 @@
-/* The plain ways to move a buffer. As with fpass_send, a source in host memory may be
- * overwritten once its transfer returns, and one on the device in stream order. */
+/* The plain ways to move a buffer. */
 #include "bench/methods.h"
 
 #include <string.h>
@@ -52,7 +51,8 @@ static bool run_into_gl(trial *t, uint32_t first, uint32_t count, mover *move) {
 /* CUDA has read pageable memory by the time it returns; pinned memory it has not. */
 static bool copy_source(trial *t, plain_transfer *s, void *target) {
     return CUDA(t, cuMemcpyAsync, (cu_pointer)target, (cu_pointer)s->source, s->bytes, t->stream) &&
-           (t->job.source != MEMORY_PINNED || CUDA(t, cuStreamSynchronize, t->stream));
+           (t->job.source == MEMORY_MALLOC || source_is_in_stream_order(t) ||
+            CUDA(t, cuStreamSynchronize, t->stream));
 }
 
 static bool open_memcpy(trial *t) {

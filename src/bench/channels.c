@@ -147,6 +147,25 @@ static bool run_readback(trial *t, uint32_t first, uint32_t count) {
 const mechanism readback_by_channel = {sizeof(channel_job), 0, open_readback, run_readback,
                                        close_channels};
 
+static fpass_status write_by_draw(trial *t, fpass_channel *channel, uint64_t timeout_ns,
+                                  uint32_t number) {
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    fpass_status status = fpass_write_begin(channel, FPASS_NO_QUEUE, timeout_ns, &frame);
+    if (status == FPASS_OK) {
+        probe_paint(t->rig->probe, frame.plane[0].texture, frame.width, frame.height,
+                    stamp_of(number));
+        status = fpass_write_end(channel, &frame);
+    }
+    return status;
+}
+
+static bool run_readback_in_place(trial *t, uint32_t first, uint32_t count) {
+    return pump(t, first, count, write_by_draw, read_by_kernel);
+}
+
+const mechanism readback_in_place_by_channel = {sizeof(channel_job), 0, open_readback,
+                                                run_readback_in_place, close_channels};
+
 static bool open_planes(trial *t) {
     channel_job *s = t->state;
     s->source = FPASS_INIT(fpass_memory, .api = FPASS_API_CPU);
@@ -206,7 +225,7 @@ const mechanism planes_by_channels = {sizeof(channel_job), 1, open_planes, run_p
  * the side that the source belongs to. */
 static bool open_transfer(trial *t) {
     channel_job *s = t->state;
-    fpass_api api = t->job.source == MEMORY_DEVICE ? FPASS_API_CUDA : FPASS_API_CPU;
+    fpass_api api = source_is_in_stream_order(t) ? FPASS_API_CUDA : FPASS_API_CPU;
     bool into_gl = t->job.target == MEMORY_GL;
     fpass_channel_desc desc = {
         .writer = into_gl ? t->device->endpoint : t->rig->devices[api].endpoint,

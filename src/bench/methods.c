@@ -109,9 +109,15 @@ size_t transfer_bytes(job j) {
     return (size_t)j.width * j.height * 16;
 }
 
+bool source_is_in_stream_order(const trial *t) {
+    return t->job.source == MEMORY_DEVICE ||
+           (t->job.source == MEMORY_PINNED && t->job.target == MEMORY_GL &&
+            t->device->info.api == FPASS_API_CUDA);
+}
+
 bool stamp_source(trial *t, void *source, uint32_t stamp) {
     size_t bytes = transfer_bytes(t->job);
-    if (t->job.source == MEMORY_DEVICE) {
+    if (source_is_in_stream_order(t)) {
         return workload_stamp_ends(t->work, source, bytes, stamp);
     }
     uint32_t *words = source;

@@ -10,6 +10,8 @@ extern const mechanism handoff_by_channel;
 
 /* GL renders into a texture of its own and CUDA reads it. */
 extern const mechanism readback_by_pbo, readback_by_channel;
+/* GL renders straight into a frame instead. */
+extern const mechanism readback_in_place_by_channel;
 
 /* A 4:2:0 frame goes from the host through a bob kernel, and GL draws both fields. */
 extern const mechanism planes_by_pbos, planes_by_channels;
@@ -39,6 +41,9 @@ void stamp_fields(const fpass_plane planes[3], uint32_t number);
 
 /* A transfer moves 16 bytes for each pixel of the job. */
 size_t transfer_bytes(job j);
+/* Whether CUDA both stamps and reads the source, so that nothing need wait on the CPU. Otherwise
+ * the CPU stamps it, and each transfer must have read it by the time it returns. */
+bool source_is_in_stream_order(const trial *t);
 /* Sets the first and last word of a transfer's source. */
 bool stamp_source(trial *t, void *source, uint32_t stamp);
 /* Queues the check of a transfer's target in device memory. */

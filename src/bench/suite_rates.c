@@ -77,6 +77,8 @@ static const method readback_methods[] = {
     BASELINE("pbo", readback_by_pbo),
     {"shared", &readback_by_channel, "shared", FPASS_API_CUDA, FPASS_ACCESS_SURFACE},
     {"shared-linear", &readback_by_channel, "shared", FPASS_API_CUDA, FPASS_ACCESS_LINEAR},
+    {"shared-no-copy", &readback_in_place_by_channel, "shared", FPASS_API_CUDA,
+     FPASS_ACCESS_SURFACE},
     {"mapped", &readback_by_channel, "mapped", FPASS_API_CUDA, FPASS_ACCESS_SURFACE},
     {"staged", &readback_by_channel, "staged", ANY_COMPUTE, FPASS_ACCESS_LINEAR},
     {0}};
@@ -99,9 +101,12 @@ static const method planes_methods[] = {
     {"staged", &planes_by_channels, "staged", ANY_COMPUTE, FPASS_ACCESS_LINEAR},
     {0}};
 
+/* Each frame takes two slots, so four of them spread a context switch over only two frames. */
 static void run_planes(bench *b) {
-    static const rate_case cases[] = {{JOB(640, 480, 4), .targets = {{"shared", "pbo", 5}}},
-                                      {JOB(1920, 1280, 4), .targets = {{"shared", "pbo", 5}}}};
+    static const rate_case cases[] = {{JOB(640, 480, 4)},
+                                      {JOB(1920, 1280, 4)},
+                                      {JOB(640, 480, 16), .targets = {{"shared", "pbo", 5}}},
+                                      {JOB(1920, 1280, 16), .targets = {{"shared", "pbo", 5}}}};
     run_cases(b, cases, COUNT_OF(cases));
 }
 

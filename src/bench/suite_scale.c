@@ -118,6 +118,7 @@ static bool measure_ageing(bench *b, trial *t, json_t *row) {
 static json_t *with_channels(bench *b, const method *m, job j, uint32_t channels,
                              measurement *measure) {
     j.channels = channels;
+    read_steady_usage(b->rig); /* Freeing the last trial's slots must not run beside this one. */
     json_t *row = bench_trial(b, m, j, measure);
     json_object_set_new(row, "channels", json_integer(channels));
     return row;

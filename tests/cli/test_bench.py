@@ -21,7 +21,7 @@ FIGURES = {
     "planes": ("us_per_frame", "spread"),
     "transfer": ("gb_per_s", "us_per_frame", "spread"),
     "stall": ("longest_frame_ms", "median_frame_ms", "kernel_ms"),
-    "wake": ("median_us", "longest_us", "idle_cpu_percent"),
+    "wake": ("median_us", "longest_us", "idle_cpu_percent", "bare_cpu_percent"),
     "scale": ("us_per_frame", "spread"),
 }
 
@@ -85,6 +85,8 @@ def test_the_usual_sizes(framepass):
         ("readback", 5000, 5000, 4),
         ("planes", 640, 480, 4),
         ("planes", 1920, 1280, 4),
+        ("planes", 640, 480, 16),
+        ("planes", 1920, 1280, 16),
     ]
 
 
@@ -118,19 +120,19 @@ def test_no_targets_at_another_size(report):
 @pytest.mark.usefixtures("gpu")
 def test_a_target_is_the_ratio_of_its_rows(framepass):
     report = framepass.json("bench", "planes", "--method", "pbo,shared", *BRIEF)
-    pbo, shared = (row["us_per_frame"] for row in report["rows"][:2])
+    pbo, shared = (row["us_per_frame"] for row in report["rows"][4:6])
     target = report["targets"][0]
     assert target["value"] == pytest.approx(pbo / shared, rel=0.01)
     assert (target["goal"], target["met"]) == (5, target["value"] >= 5)
 
 
 def test_suites_and_methods_can_be_chosen(framepass):
-    rows = framepass.json("bench", "planes", "latency", "--method", "staged,pbo", *TINY)["rows"]
+    rows = framepass.json("bench", "readback", "latency", "--method", "staged,pbo", *TINY)["rows"]
     assert [(row["suite"], row["method"]) for row in rows] == [
         ("latency", "pbo"),
         ("latency", "staged"),
-        ("planes", "pbo"),
-        ("planes", "staged"),
+        ("readback", "pbo"),
+        ("readback", "staged"),
     ]
 
 
