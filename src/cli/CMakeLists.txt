@@ -5,22 +5,19 @@ if(NOT TARGET framepass-particles)
 endif()
 
 # What the subcommands share.
-set(shared interrupt.c json.c messages.c options.c screenshot.c)
-add_library(framepass-cli-shared STATIC ${shared})
+add_library(framepass-cli-shared STATIC interrupt.c json.c messages.c options.c screenshot.c)
 target_include_directories(framepass-cli-shared PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(framepass-cli-shared PUBLIC framepass PkgConfig::CLI_NEEDS)
+target_link_libraries(framepass-cli-shared PUBLIC framepass-view PkgConfig::CLI_NEEDS)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM sources ${shared})
-if(TARGET framepass-view AND EXISTS ${PROJECT_SOURCE_DIR}/src/channel)
-  add_executable(framepass-cli ${sources})
-  set_target_properties(framepass-cli PROPERTIES OUTPUT_NAME framepass)
-else()
-  add_library(framepass-cli OBJECT ${sources})
-endif()
-target_link_libraries(framepass-cli PRIVATE framepass-cli-shared framepass-driver m)
-foreach(part view kernels particles video bench doctor)
-  if(TARGET framepass-${part})
-    target_link_libraries(framepass-cli PRIVATE framepass-${part})
-  endif()
-endforeach()
+add_executable(framepass-cli
+  bench.c
+  convert.c
+  doctor.c
+  main.c
+  particles.c
+  particles_options.c
+  play.c
+  video_options.c)
+set_target_properties(framepass-cli PROPERTIES OUTPUT_NAME framepass)
+target_link_libraries(framepass-cli PRIVATE
+  framepass-bench framepass-cli-shared framepass-doctor framepass-particles framepass-video m)

@@ -5,12 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak play_command
-#pragma weak convert_command
-#pragma weak particles_command
-#pragma weak doctor_command
-#pragma weak bench_command
-
 static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -51,7 +45,7 @@ static int dispatch(int argc, char **argv) {
         return CLI_OK;
     }
     for (int i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(word, commands[i].name) == 0 && commands[i].run) {
+        if (strcmp(word, commands[i].name) == 0) {
             cli_set_command(commands[i].name);
             return commands[i].run(argc - 1, argv + 1);
         }
