@@ -55,6 +55,7 @@ static int read_pipe(void *opaque, uint8_t *buffer, int size) {
         }
         ssize_t count = read(self->pipe_fd, buffer, size);
         if (count >= 0) {
+            self->pipe_has_spoken |= count > 0;
             return count ? (int)count : AVERROR_EOF;
         }
         if (errno != EINTR && errno != EAGAIN) {
@@ -145,7 +146,7 @@ static bool open_demuxer(container *self, const input_options *options) {
     }
     av_dict_free(&settings);
     av_free(url);
-    if (self->pipe && self->pipe->bytes_read == 0 && self->pipe->eof_reached) {
+    if (self->pipe && !self->pipe_has_spoken && self->pipe->error >= 0) {
         return job_fail(self->job, "%s is empty", input_name(options));
     }
     return error >= 0 || refuse(self->job, options, error);

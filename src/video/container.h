@@ -28,6 +28,7 @@ typedef struct container {
     video_job *job;
     AVIOContext *pipe;
     int pipe_fd;
+    bool pipe_has_spoken;
 } container;
 
 /* What messages call the input. */

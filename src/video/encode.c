@@ -78,10 +78,7 @@ static AVDictionary *choose_quality(AVCodecContext *codec) {
 
 bool encoder_open(video_encoder *self, muxer *mux, const AVCodec *codec, const fpass_frame *first,
                   AVRational rate) {
-    /* FFmpeg 5.1 cuts deep chroma rows of odd width short, unless they come packed. */
-    if (mux_is_raw(mux->format->oformat) && (first->width | first->height) % 2) {
-        codec = avcodec_find_encoder(AV_CODEC_ID_RAWVIDEO);
-    }
+
     *self = (video_encoder){
         .mux = mux, .codec = avcodec_alloc_context3(codec), .frame = av_frame_alloc()};
     if (!self->codec || !self->frame) {
@@ -147,11 +144,6 @@ static void list_filters(const AVCodecContext *codec, const AVFrame *frame, cons
     }
 }
 
-static void free_nothing(void *opaque, uint8_t *data) {
-    (void)opaque;
-    (void)data;
-}
-
 static bool prepare(video_encoder *self, const fpass_frame *picture) {
     const AVCodecContext *codec = self->codec;
     AVFrame *frame = self->frame;
@@ -160,11 +152,6 @@ static bool prepare(video_encoder *self, const fpass_frame *picture) {
     AVBPrint filters;
     av_bprint_init(&filters, 0, AV_BPRINT_SIZE_AUTOMATIC);
     list_filters(codec, frame, &picture->meta, &filters);
-    /* FFmpeg copies a frame that has no buffer. Raw output is done with it at once, so need not. */
-    if (mux_is_raw(self->mux->format->oformat)) {
-        frame->buf[0] =
-            av_buffer_create(frame->data[0], 1, free_nothing, NULL, AV_BUFFER_FLAG_READONLY);
-    }
     int error = filters.len ? graph_convert_picture(&self->graph, filters.str, frame) : 0;
     if (error < 0) {
         return job_fail_av(self->mux->file.job, error, "cannot convert a picture for %s",

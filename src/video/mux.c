@@ -1,5 +1,7 @@
 #include "video/mux.h"
 
+#include <libavutil/imgutils.h>
+
 #include <string.h>
 #include <strings.h>
 
@@ -31,7 +33,7 @@ bool mux_open(muxer *self, video_job *job, const char *path, bool force) {
         return job_fail_memory(job);
     }
     self->format->pb = self->file.io;
-    /* For y4m deeper than 8 bits, and FLAC in MP4. */
+    /* For y4m deeper than 8 bits. */
     self->format->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
     return true;
 }
@@ -79,8 +81,27 @@ bool mux_write(muxer *self, AVStream *stream, AVPacket *packet, AVRational unit)
     return check_written(self, av_interleaved_write_frame(self->format, packet));
 }
 
+/* FFmpeg 5.1's own muxer cuts deep chroma rows of odd width short, and needs a copy of the frame.
+ */
+static bool write_raw_frame(muxer *self, const AVFrame *frame) {
+    static const uint8_t marker[] = "FRAME\n";
+    int shift_y = av_pix_fmt_desc_get(frame->format)->log2_chroma_h;
+    avio_write(self->file.io, marker, sizeof marker - 1);
+    for (int plane = 0; plane < 3; plane++) {
+        int bytes = av_image_get_linesize(frame->format, frame->width, plane);
+        for (ptrdiff_t y = 0; y < AV_CEIL_RSHIFT(frame->height, plane ? shift_y : 0); y++) {
+            avio_write(self->file.io, frame->data[plane] + y * frame->linesize[plane], bytes);
+        }
+    }
+    avio_flush(self->file.io);
+    return check_written(self, 0);
+}
+
 bool mux_encode(muxer *self, AVStream *stream, AVCodecContext *encoder, const AVFrame *frame) {
     job_forget_av_log();
+    if (mux_is_raw(self->format->oformat)) {
+        return !frame || write_raw_frame(self, frame);
+    }
     int error = avcodec_send_frame(encoder, frame);
     while (error >= 0 && (error = avcodec_receive_packet(encoder, self->packet)) >= 0) {
         if (encoder->codec_type == AVMEDIA_TYPE_VIDEO) {

@@ -96,9 +96,10 @@ int picture_normalise(frame_graph *graph, AVFrame *frame) {
              rgb ? av_color_space_name(matrix) : "", av_get_pix_fmt_name(to),
              frame->linesize[0] < 0 && to == frame->format ? ",copy" : "");
     matrix = rgb ? matrix : frame->colorspace;
+    enum AVColorRange range = full ? AVCOL_RANGE_JPEG : rgb ? AVCOL_RANGE_MPEG : frame->color_range;
     int error = graph_convert_picture(graph, filters, frame);
     frame->colorspace = matrix;
-    frame->color_range = full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    frame->color_range = range;
     return error;
 }
 

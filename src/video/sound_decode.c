@@ -8,8 +8,9 @@ int sound_decoder_open(sound_decoder *self, const AVCodecParameters *stream,
                        const sound_format *format) {
     *self = (sound_decoder){.frame = av_frame_alloc(), .frame_size = format->frame_size};
     snprintf(self->filters, sizeof self->filters,
-             "aresample=%d%s,aformat=sample_fmts=%s:channel_layouts=%dc", format->rate,
-             format->fills_gaps ? ":async=1:min_hard_comp=0.03" : "",
+             "%saresample=%d%s,aformat=sample_fmts=%s:channel_layouts=%dc",
+             format->unbroken ? "atrim=start=0," : "", format->rate,
+             format->unbroken ? ":async=1:min_hard_comp=0.03" : "",
              av_get_sample_fmt_name(format->samples), format->channels);
     const AVCodec *codec = avcodec_find_decoder(stream->codec_id);
     if (!codec) {

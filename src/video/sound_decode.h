@@ -8,7 +8,7 @@ typedef struct sound_format {
     enum AVSampleFormat samples;
     int rate, channels;
     int frame_size; /* Zero leaves frames as they come. */
-    bool fills_gaps;
+    bool unbroken;  /* Fill gaps, and cut overlaps and what comes before time zero. */
 } sound_format;
 
 typedef struct sound_decoder {

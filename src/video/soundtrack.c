@@ -63,7 +63,7 @@ static bool open_encoder(soundtrack *self, const AVCodecParameters *source) {
                            .rate =
                                aac && source->sample_rate != 44100 ? 48000 : source->sample_rate,
                            .channels = FFMIN(source->ch_layout.nb_channels, MOST_CHANNELS),
-                           .fills_gaps = true};
+                           .unbroken = true};
     encoder->sample_fmt = format.samples;
     encoder->sample_rate = format.rate;
     encoder->time_base = (AVRational){1, format.rate};
@@ -138,13 +138,7 @@ bool soundtrack_write(soundtrack *self, AVPacket *packet, int64_t origin) {
     packet->pts -= packet->pts == AV_NOPTS_VALUE ? 0 : origin;
     packet->dts = packet->pts;
     packet->pos = -1;
-    if (!self->encoder) {
-        return copy_packet(self, packet);
-    }
-    /* Dropping whole packets here lets the encoder's frames start with the picture. */
-    bool early = self->end == VIDEO_NO_TIME && packet->pts != AV_NOPTS_VALUE &&
-                 packet->pts + packet->duration < -MP4_LEAD_IN;
-    return early || encode_packet(self, packet);
+    return self->encoder ? encode_packet(self, packet) : copy_packet(self, packet);
 }
 
 bool soundtrack_finish(soundtrack *self) {

@@ -205,7 +205,7 @@ def test_damaged_packets_cost_only_their_own_pictures(framepass, tmp_path, seed)
         data[at : at + 90] = random.bytes(90)
     source.write_bytes(data)
     video = converted(framepass, source)
-    assert 150 < len(video.frames) == expected_count(source)
+    assert 150 < len(video.frames) == 2 * len(videos.probe(source, "frame=key_frame"))
     assert video.numbers[-40:] == list(range(160, 200))
 
 

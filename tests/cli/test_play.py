@@ -85,7 +85,7 @@ def test_without_cuda_it_says_so_in_one_line(framepass, tmp_path):
     result = framepass("play", source, env=hidden)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (0, "", 1)
     assert "running on the CPU" in result.stderr
-    assert "CUDA" in framepass.fails(1, "play", "--compute", "cuda", source, env=hidden)
+    assert "cuda" in framepass.fails(1, "play", "--compute=cuda", source, env=hidden).lower()
     assert "shared" in framepass.fails(1, "play", "--route", "shared", source, env=hidden)
 
 

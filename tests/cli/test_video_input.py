@@ -63,7 +63,7 @@ def test_the_sample_song_is_no_video(refusal, clips):
 
 
 def test_nvdec_without_cuda_says_why(refusal, tmp_path):
-    source = write_mpeg2(tmp_path / "in.ts", 4)
+    source = write_mpeg2(tmp_path / "in.ts", 20)
     assert "NVDEC needs CUDA" in refusal("--decoder", "nvdec", "--compute", "cpu", source)
 
 
