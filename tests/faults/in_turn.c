@@ -1,7 +1,9 @@
 /* A program's whole life is run again and again, and each time one later driver call fails.
- * It must end with an error or with right frames, and leave nothing behind. */
+ * It must end with an error or with right frames, and leave nothing behind.
+ * FRAMEPASS_TEST_VERBOSE=1 prints where each failure was made. */
 #include "faults/ledger.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { WIDTH = 8, HEIGHT = 4 };
@@ -14,6 +16,12 @@ enum { WIDTH = 8, HEIGHT = 4 };
             return step;                                                                           \
         }                                                                                          \
     } while (0)
+
+static void check_failure_is_explained(fpass_status status) {
+    CHECK(status == FPASS_ERROR_DEVICE || status == FPASS_ERROR_MEMORY ||
+          status == FPASS_ERROR_UNAVAILABLE);
+    CHECK(strlen(fpass_last_error()) > 20);
+}
 
 static fpass_status write_frame(rig *r, uint32_t seed) {
     fpass_frame frame;
@@ -83,8 +91,10 @@ static fpass_status rebuild(rig *r) {
     if (gl) {
         side_use(gl);
     }
-    STEP(r->desc.bytes ? fpass_channel_resize_buffer(r->channel, 100)
-                       : fpass_channel_resize(r->channel, FPASS_NV12, 6, 6));
+    fpass_status resized = fpass_channel_resize(r->channel, FPASS_NV12, 6, 6);
+    if (resized != FPASS_OK) {
+        check_failure_is_explained(resized); /* The channel goes on at the old size. */
+    }
     STEP(read_frame(r, 1, PATIENCE));
     STEP(pass_frame(r, 2));
     if (gl) {
@@ -95,26 +105,13 @@ static fpass_status rebuild(rig *r) {
     return pass_frame(r, 3);
 }
 
-static void check_failure_is_explained(fpass_status status) {
-    CHECK(status == FPASS_ERROR_DEVICE || status == FPASS_ERROR_MEMORY ||
-          status == FPASS_ERROR_UNAVAILABLE);
-    CHECK(strlen(fpass_last_error()) > 20);
-}
-
-/* After a failure in the frame loop both sides fail or, if the call changed nothing, both go on. */
-static void check_both_sides_agree(rig *r) {
+static void check_both_sides_fail(rig *r) {
     fpass_frame frame;
-    fpass_status writing = rig_write_begin(r, PATIENCE, &frame);
-    if (writing == FPASS_OK) {
-        CHECK_OK(rig_write_end(r, &frame));
-        CHECK_OK(rig_read_begin(r, PATIENCE, &frame));
-        CHECK_OK(rig_read_end(r, &frame));
-    } else {
-        check_failure_is_explained(writing);
-        CHECK_STATUS(rig_read_begin(r, PATIENCE, &frame), writing);
-        int fd = -1;
-        CHECK(fpass_channel_get_fd(r->channel, &fd) < 0 || readable_within(fd, PATIENCE));
-    }
+    CHECK_STATUS(rig_write_begin(r, 0, &frame), FPASS_ERROR_DEVICE);
+    CHECK_STATUS(rig_read_begin(r, 0, &frame), FPASS_ERROR_DEVICE);
+    int fd = -1;
+    CHECK_OK(fpass_channel_get_fd(r->channel, &fd));
+    CHECK(readable_within(fd, PATIENCE));
 }
 
 /* Gives the function that failed, or NULL if the program made fewer calls than that. */
@@ -134,13 +131,11 @@ static const char *live(const rig *model, fpass_status (*main_part)(rig *), stan
     const char *failed = NULL;
     if (status != FPASS_OK) {
         failed = standin_plan_failure(NULL);
-        if (status > 0 || !failed) {
-            FAIL("%s (%s) after %s failed", fpass_status_name(status), fpass_last_error(), failed);
-        }
+        CHECK(failed);
         check_failure_is_explained(status);
         ++*errors;
         if (r.channel) {
-            check_both_sides_agree(&r);
+            check_both_sides_fail(&r);
         }
     }
     close_endpoints(&r);
@@ -153,6 +148,7 @@ static void fail_each_call(rig *r, fpass_status (*main_part)(rig *)) {
     r->desc.height = r->desc.bytes ? 0 : HEIGHT;
     ledger before = ledger_open(r);
     standin_failure plan = {.result = CU_ERROR_UNKNOWN};
+    plan.prints = getenv("FRAMEPASS_TEST_VERBOSE");
     unsigned errors = 0;
     for (; live(r, main_part, plan, &errors); plan.after++) {
         ledger_check(r, &before);

@@ -112,6 +112,26 @@ static void a_lost_writer_wakes_the_reader(rig *r) {
     start_again(r);
 }
 
+/* A reset follows a hang, so GL may never give the signal that CUDA was told to wait for. */
+static void a_reset_releases_cudas_waits(rig *r) {
+    standin_set_machine(NULL);
+    r->desc.slots = 1;
+    open_endpoints(r);
+    rig_create(r);
+    CHANGE_MACHINE(machine.gl_is_hung = true);
+    fpass_frame frame;
+    rig_write(r, 1);
+    rig_await(r, 1, &frame);
+    CHECK_OK(rig_read_end(r, &frame));
+    if (gl_reads(&r->variant)) {
+        rig_write(r, 2);
+    }
+    CHANGE_MACHINE(machine.gl_is_lost = true);
+    check_lost((gl_reads(&r->variant) ? rig_read_begin : rig_write_begin)(r, 0, &frame));
+    side_finish(gl_reads(&r->variant) ? r->writer : r->reader);
+    start_again(r);
+}
+
 static void a_loss_fails_every_channel_of_the_context(rig *r) {
     standin_set_machine(NULL);
     open_endpoints(r);
@@ -213,6 +233,7 @@ int main(int argc, char **argv) {
         SUITE_TEST(resizing_without_memory_keeps_the_old_size, IN_BOTH_MODES, with_cuda),
         SUITE_TEST(a_lost_reader_wakes_the_writer, ALL, into_gl),
         SUITE_TEST(a_lost_writer_wakes_the_reader, ALL, out_of_gl),
+        SUITE_TEST(a_reset_releases_cudas_waits, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_loss_fails_every_channel_of_the_context, IN_FIFO, into_gl),
         SUITE_TEST(gl_never_waits_for_a_writers_kernel, IN_LATEST | SURFACES, cuda_to_gl),
         SUITE_TEST(gl_never_waits_for_a_readers_kernel, IN_LATEST | SURFACES, gl_to_cuda),

@@ -15,9 +15,15 @@ static const char stray_ptx[] = ".version 6.0\n.target sm_52\n.address_size 64\n
                                 "}\n";
 static const char stray_opencl[] = "kernel void stray(global ulong *data) { data[1UL << 37] = 1; }";
 
+typedef enum circumstance {
+    IN_A_FRAME,
+    WATCHED,       /* The program sleeps on the descriptor, not in a begin. */
+    BETWEEN_FRAMES /* The kernel has nothing to do with the channel. */
+} circumstance;
+
 typedef struct accident {
     variant variant;
-    bool watched; /* The program sleeps on the descriptor, not in a begin. */
+    circumstance when;
 } accident;
 
 /* Loading may wait for the device, so it comes before any frame. */
@@ -114,6 +120,20 @@ static void fault_while_reading(rig *r, void *kernel, int fd) {
     }
 }
 
+/* Once the side that faulted has been told, so has the other. */
+static void fault_between_frames(rig *r, void *kernel) {
+    bool writes = cuda_writes(&r->variant);
+    side *culprit = writes ? r->writer : r->reader;
+    if (!writes) {
+        rig_write(r, 2);
+    }
+    launch_stray(culprit, kernel, (fpass_plane){0});
+    CHECK(culprit->cu->cuStreamSynchronize(culprit->queue.handle) == CU_ERROR_ILLEGAL_ADDRESS);
+    begin_until_it_fails(r, writes);
+    fpass_frame frame;
+    CHECK_STATUS((writes ? rig_read_begin : rig_write_begin)(r, 0, &frame), FPASS_ERROR_DEVICE);
+}
+
 /* A second channel of the same GL endpoint, which was there all along. */
 static rig open_bystander(side *gl) {
     const char *why = NULL;
@@ -146,9 +166,13 @@ static void suffer(const void *argument) {
     rig_write(&r, 1);
     rig_read(&r, 1);
     int fd = -1;
-    CHECK_OK(self->watched ? fpass_channel_get_fd(r.channel, &fd) : FPASS_OK);
+    CHECK_OK(self->when == WATCHED ? fpass_channel_get_fd(r.channel, &fd) : FPASS_OK);
 
-    (compute_writes(v) ? fault_while_writing : fault_while_reading)(&r, kernel, fd);
+    if (self->when == BETWEEN_FRAMES) {
+        fault_between_frames(&r, kernel);
+    } else {
+        (compute_writes(v) ? fault_while_writing : fault_while_reading)(&r, kernel, fd);
+    }
     fpass_frame frame;
     CHECK_STATUS(rig_write_begin(&r, FPASS_FOREVER, &frame), FPASS_ERROR_DEVICE);
     CHECK_OK(fpass_channel_get_fd(r.channel, &fd));
@@ -168,7 +192,7 @@ static bool survives(pid_t child, const variant *v) {
 }
 
 /* Both directions and both modes, side by side. */
-static void suffer_all(fpass_api compute, fpass_api other, const char *route, bool watched) {
+static void suffer_all(fpass_api compute, fpass_api other, const char *route, circumstance when) {
     bool emulated = compute == FPASS_API_CUDA && dlsym(RTLD_DEFAULT, "standin_count");
     if (!emulated && !(gpu_required() && full_run())) {
         print_message(
@@ -180,7 +204,7 @@ static void suffer_all(fpass_api compute, fpass_api other, const char *route, bo
     for (int i = 0; i < 4; i++) {
         cases[i] = (accident){
             {i / 2 ? other : compute, i / 2 ? compute : other, route, i % 2, FPASS_ACCESS_LINEAR},
-            watched};
+            when};
         children[i] = process_start(suffer, &cases[i]);
     }
     bool all_survived = true;
@@ -191,13 +215,14 @@ static void suffer_all(fpass_api compute, fpass_api other, const char *route, bo
 }
 
 #define ACCIDENTS(X)                                                                               \
-    X(cuda_faults_on_shared, FPASS_API_CUDA, FPASS_API_GL, "shared", false)                        \
-    X(cuda_faults_on_mapped, FPASS_API_CUDA, FPASS_API_GL, "mapped", false)                        \
-    X(cuda_faults_on_staged, FPASS_API_CUDA, FPASS_API_GL, "staged", false)                        \
-    X(cuda_faults_beside_the_cpu, FPASS_API_CUDA, FPASS_API_CPU, "staged", true)                   \
-    X(cuda_faults_under_the_descriptor, FPASS_API_CUDA, FPASS_API_GL, "shared", true)              \
-    X(opencl_faults_on_shared, FPASS_API_OPENCL, FPASS_API_GL, "shared", false)                    \
-    X(opencl_faults_on_staged, FPASS_API_OPENCL, FPASS_API_GL, "staged", false)
+    X(cuda_faults_on_shared, FPASS_API_CUDA, FPASS_API_GL, "shared", IN_A_FRAME)                   \
+    X(cuda_faults_on_mapped, FPASS_API_CUDA, FPASS_API_GL, "mapped", IN_A_FRAME)                   \
+    X(cuda_faults_on_staged, FPASS_API_CUDA, FPASS_API_GL, "staged", IN_A_FRAME)                   \
+    X(cuda_faults_beside_the_cpu, FPASS_API_CUDA, FPASS_API_CPU, "staged", WATCHED)                \
+    X(cuda_faults_under_the_descriptor, FPASS_API_CUDA, FPASS_API_GL, "shared", WATCHED)           \
+    X(cuda_faults_between_frames, FPASS_API_CUDA, FPASS_API_GL, "shared", BETWEEN_FRAMES)          \
+    X(opencl_faults_on_shared, FPASS_API_OPENCL, FPASS_API_GL, "shared", IN_A_FRAME)               \
+    X(opencl_faults_on_staged, FPASS_API_OPENCL, FPASS_API_GL, "staged", IN_A_FRAME)
 
 #define DEFINE_TEST(name, ...)                                                                     \
     static void name(rig *r) {                                                                     \

@@ -115,6 +115,7 @@ static void destroy_in_order(rig *r, side *scratch, uint32_t order) {
         } else if (part == GL_CONTEXTS) {
             gl_context_destroy(&scratch[0].gl);
             gl_context_destroy(&scratch[1].gl);
+            os_sleep_ns(FPASS_MS(1));
         } else {
             fpass_endpoint_destroy(part == WRITER ? &r->desc.writer : &r->desc.reader);
         }
@@ -142,6 +143,8 @@ static void parts_are_destroyed_in_any_order(rig *r) {
         doomed.reader = expendable(r->reader, &scratch[1]);
         open_endpoints(&doomed);
         rig_create(&doomed);
+        int fd = -1; /* Its thread must not touch what has gone either. */
+        CHECK_OK(order % 3 ? fpass_channel_get_fd(doomed.channel, &fd) : FPASS_OK);
         leave_work_pending(&doomed);
         destroy_in_order(&doomed, scratch, order);
     }

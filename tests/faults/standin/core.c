@@ -26,10 +26,14 @@ static const char *first_failed;
 static object *objects;
 static const char *last_abandoned;
 
-void broken_rule(const char *rule) {
-    (void)fprintf(stderr, "stand-in: %s broke a rule: %s\n", running, rule);
+static void print_call(const char *what, const char *detail) {
+    (void)fprintf(stderr, "stand-in: %s %s%s\n", running, what, detail);
     void *callers[16];
     backtrace_symbols_fd(callers, backtrace(callers, 16), STDERR_FILENO);
+}
+
+void broken_rule(const char *rule) {
+    print_call("broke a rule: ", rule);
     abort();
 }
 
@@ -46,6 +50,9 @@ static bool fails_by_plan(const char *function, const void *caller) {
     if (plan.after > 0) {
         plan.after--;
         return false;
+    }
+    if (plan.prints) {
+        print_call("fails by plan", "");
     }
     first_failed = first_failed ? first_failed : function;
     return true;

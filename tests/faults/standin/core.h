@@ -165,7 +165,7 @@ typedef struct payload {
     bool timeline;
     uint64_t value; /* Of a timeline's last signal. */
     bool signalled; /* A semaphore's signal has been issued, and not yet its wait. */
-    bool rescued, stalls_gl;
+    bool rescued, stalls_gl, never_signals;
     mark signal;
     int file;
     struct payload *next;

@@ -114,14 +114,20 @@ cu_result cuSignalExternalSemaphoresAsync(const cu_semaphore *semaphores,
     return CU_SUCCESS;
 }
 
+static bool signal_has_come(work *wait) {
+    const payload *awaited = (const payload *)wait->values[0];
+    return !awaited->never_signals || awaited->rescued;
+}
+
 cu_result cuWaitExternalSemaphoresAsync(const cu_semaphore *semaphores,
                                         const cu_semaphore_params *params, unsigned count,
                                         cu_stream stream) {
     ENTER_OR_FAIL(IN_CONTEXT);
     for (unsigned i = 0; i < count; i++) {
         import *each = object_check(semaphores[i], "external semaphore");
-        each->last_use =
-            stream_add(stream, (work){.after = semaphore_wait(each->payload, params[i].value)});
+        each->last_use = stream_add(stream, (work){signal_has_come,
+                                                   semaphore_wait(each->payload, params[i].value),
+                                                   .values = {(uintptr_t)each->payload}});
     }
     return CU_SUCCESS;
 }

@@ -220,8 +220,8 @@ static void signal_semaphore(GLuint name, GLuint buffer_count, const GLuint *buf
                              GLuint texture_count, const GLuint *textures, const GLenum *layouts) {
     LOCK();
     (void)layouts;
-    RULE(!machine.gl_is_lost, "a lost context signals nothing, so a wait for it would never end");
     const named *semaphore = require(SEMAPHORE, name);
+    semaphore->payload->never_signals |= machine.gl_is_hung || machine.gl_is_lost;
     move_contents(BUFFER, buffer_count, buffers, false);
     move_contents(TEXTURE, texture_count, textures, false);
     semaphore_signal(semaphore->payload, semaphore->value, (mark){0});

@@ -22,6 +22,7 @@ typedef struct standin_machine {
     cu_result init_result;       /* Of cuInit. */
     size_t memory_bytes;         /* For all devices and pinned memory together. */
     bool gl_cannot_import, gl_has_timelines;
+    bool gl_is_hung; /* Its signals from now on never happen. */
     bool gl_is_lost; /* GL behaves as after a reset. */
 } standin_machine;
 
@@ -37,6 +38,7 @@ typedef struct standin_failure {
     unsigned after;       /* So many calls succeed first. */
     cu_result result;     /* Vulkan and GL calls fail in their own ways. */
     bool lasting;         /* All later calls fail too. */
+    bool prints;          /* The failing call and its callers. */
 } standin_failure;
 
 /* NULL ends the failures. Returns the first function that the previous plan failed, if any. */
