@@ -6,6 +6,8 @@ include(CMakePackageConfigHelpers)
 set(libraries framepass framepass-static)
 install(DIRECTORY include/framepass TYPE INCLUDE PATTERN view.h EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN *.py EXCLUDE
+        PATTERN __pycache__ EXCLUDE)
 
 # Installs NAME.pc. `requires` names the packages whose headers this one's include.
 function(framepass_install_pkg_config name description requires)
@@ -15,6 +17,23 @@ function(framepass_install_pkg_config name description requires)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 framepass_install_pkg_config(framepass "${PROJECT_DESCRIPTION}" "")
+
+function(framepass_install_man_page)
+  find_program(FRAMEPASS_LOWDOWN lowdown)
+  if(NOT FRAMEPASS_LOWDOWN)
+    message(NOTICE "Skipping the man page: lowdown was not found.")
+    return()
+  endif()
+  set(source ${PROJECT_SOURCE_DIR}/docs/cli.md)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake)
+  set(page ${PROJECT_BINARY_DIR}/framepass.1)
+  add_custom_command(
+    OUTPUT ${page} DEPENDS ${source} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DLOWDOWN=${FRAMEPASS_LOWDOWN} -DSOURCE=${source} -DOUTPUT=${page}
+            -DVERSION=${PROJECT_VERSION} -P ${script})
+  add_custom_target(framepass-man ALL DEPENDS ${page})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endfunction()
 
 if(TARGET framepass-view)
   list(APPEND libraries framepass-view)
@@ -27,6 +46,7 @@ if(TARGET framepass-cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(framepass-cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
   install(TARGETS framepass-cli)
+  framepass_install_man_page()
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/framepass)
