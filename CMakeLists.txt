@@ -32,6 +32,7 @@ include(cmake/Settings.cmake)
 include(cmake/KhronosHeaders.cmake)
 
 add_subdirectory(src)
+include(cmake/Exports.cmake)
 include(cmake/StaticLibrary.cmake)
 if(FRAMEPASS_PYTHON OR (PROJECT_IS_TOP_LEVEL AND SKBUILD))
   add_subdirectory(python)

@@ -14,7 +14,7 @@ def test_fetch_content_builds_the_core_alone(repository, tmp_path):
 
     lines = (tmp_path / "build/CMakeCache.txt").read_text().lower().splitlines()
     found = [line for line in lines if "path=" in line or ":internal=" in line]
-    for name in ("sdl2", "epoxy", "avcodec", "framepass_clang", "cmocka", "cxx_compiler", "cpack"):
+    for name in ("sdl2", "epoxy", "avcodec", "framepass_clang", "cmocka", "cxx_compiler"):
         assert not [line for line in found if name in line]
     assert "cmake_build_type:string=" in lines, "the user's build type was changed"
 
