@@ -1,4 +1,40 @@
-foreach(name ring formats waits numbered)
-  framepass_test(contract-${name} SOURCES ${name}.c LIBRARIES framepass-test-support)
+set(suites arguments copies endpoints formats gl_state holds numbered ring routes waits)
+
+add_library(framepass-test-owned OBJECT owned.c)
+target_link_libraries(framepass-test-owned PUBLIC framepass-test-support)
+foreach(suite IN LISTS suites)
+  framepass_test(contract-${suite} SOURCES ${suite}.c
+                 LIBRARIES framepass-test-owned framepass-test-support)
 endforeach()
-framepass_test(contract-copies SOURCES copies.c owned.c LIBRARIES framepass-test-support)
+framepass_test(contract-abi SOURCES abi.c LIBRARIES framepass-test-support)
+
+function(contract_variant name environment)
+  add_test(NAME contract-${name} COMMAND ${ARGN})
+  set_tests_properties(contract-${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                                                   ENVIRONMENT "${environment}")
+endfunction()
+
+# The cases that have a GL side, again under GLX, and with Mesa held to plain GL 3.3.
+set(gl_cases "*/gl-*" "*-gl/*")
+set(later_extensions buffer_storage query_buffer_object copy_image texture_storage
+                     direct_state_access shader_image_load_store get_texture_sub_image)
+list(TRANSFORM later_extensions PREPEND -GL_ARB_)
+list(JOIN later_extensions " " later_extensions)
+foreach(suite IN LISTS suites)
+  contract_variant(${suite}-glx FRAMEPASS_TEST_GL=glx ${CMAKE_CURRENT_SOURCE_DIR}/with-display.sh
+                   $<TARGET_FILE:test-contract-${suite}> ${gl_cases})
+  contract_variant(${suite}-gl33
+                   "MESA_GL_VERSION_OVERRIDE=3.3;MESA_EXTENSION_OVERRIDE=${later_extensions}"
+                   test-contract-${suite} ${gl_cases})
+endforeach()
+contract_variant(ten-thousand FRAMEPASS_TEST_FRAMES=10000
+                 test-contract-numbered "numbered*-gl/shared/*")
+
+set(include ${PROJECT_SOURCE_DIR}/include)
+set(headers ${CMAKE_CURRENT_SOURCE_DIR}/headers.sh ${include})
+set(strict -pedantic -Wall -Wextra -Werror)
+contract_variant(library "" ${CMAKE_CURRENT_SOURCE_DIR}/library.sh $<TARGET_FILE:framepass>
+                 ${include})
+contract_variant(headers-c "" ${headers} ${CMAKE_C_COMPILER} -std=c11 ${strict})
+contract_variant(headers-c++ "" ${headers} c++ -x c++ -std=c++11 ${strict})
+contract_variant(headers-nvcc "" ${headers} nvcc -x cu --Werror all-warnings)

@@ -180,30 +180,19 @@ static void formats_describe_themselves(rig *r) {
         const char *name, *channels;
         fpass_sample sample;
         uint32_t shift_x, shift_y;
-    } expected[] = {{"rgba8", "4", FPASS_SAMPLE_U8, 0, 0},
-                    {"r8", "1", FPASS_SAMPLE_U8, 0, 0},
-                    {"rg8", "2", FPASS_SAMPLE_U8, 0, 0},
-                    {"r16", "1", FPASS_SAMPLE_U16, 0, 0},
-                    {"rg16", "2", FPASS_SAMPLE_U16, 0, 0},
-                    {"rgba16", "4", FPASS_SAMPLE_U16, 0, 0},
-                    {"r16f", "1", FPASS_SAMPLE_F16, 0, 0},
-                    {"rg16f", "2", FPASS_SAMPLE_F16, 0, 0},
-                    {"rgba16f", "4", FPASS_SAMPLE_F16, 0, 0},
-                    {"r32f", "1", FPASS_SAMPLE_F32, 0, 0},
-                    {"rg32f", "2", FPASS_SAMPLE_F32, 0, 0},
-                    {"rgba32f", "4", FPASS_SAMPLE_F32, 0, 0},
-                    {"bgra8", "4", FPASS_SAMPLE_U8, 0, 0},
-                    {"rgb8", "3", FPASS_SAMPLE_U8, 0, 0},
-                    {"bgr8", "3", FPASS_SAMPLE_U8, 0, 0},
-                    {"nv12", "12", FPASS_SAMPLE_U8, 1, 1},
-                    {"p010", "12", FPASS_SAMPLE_U16, 1, 1},
-                    {"yuv420p", "111", FPASS_SAMPLE_U8, 1, 1},
-                    {"yuv422p", "111", FPASS_SAMPLE_U8, 1, 0},
-                    {"yuv444p", "111", FPASS_SAMPLE_U8, 0, 0},
-                    {"yuv420p16", "111", FPASS_SAMPLE_U16, 1, 1},
-                    {"yuv422p16", "111", FPASS_SAMPLE_U16, 1, 0},
-                    {"yuv444p16", "111", FPASS_SAMPLE_U16, 0, 0},
-                    {"buffer", "1", FPASS_SAMPLE_U8, 0, 0}};
+    } expected[] = {
+        {"rgba8", "4", FPASS_SAMPLE_U8, 0, 0},        {"r8", "1", FPASS_SAMPLE_U8, 0, 0},
+        {"rg8", "2", FPASS_SAMPLE_U8, 0, 0},          {"r16", "1", FPASS_SAMPLE_U16, 0, 0},
+        {"rg16", "2", FPASS_SAMPLE_U16, 0, 0},        {"rgba16", "4", FPASS_SAMPLE_U16, 0, 0},
+        {"r16f", "1", FPASS_SAMPLE_F16, 0, 0},        {"rg16f", "2", FPASS_SAMPLE_F16, 0, 0},
+        {"rgba16f", "4", FPASS_SAMPLE_F16, 0, 0},     {"r32f", "1", FPASS_SAMPLE_F32, 0, 0},
+        {"rg32f", "2", FPASS_SAMPLE_F32, 0, 0},       {"rgba32f", "4", FPASS_SAMPLE_F32, 0, 0},
+        {"bgra8", "4", FPASS_SAMPLE_U8, 0, 0},        {"rgb8", "3", FPASS_SAMPLE_U8, 0, 0},
+        {"bgr8", "3", FPASS_SAMPLE_U8, 0, 0},         {"nv12", "12", FPASS_SAMPLE_U8, 1, 1},
+        {"p010", "12", FPASS_SAMPLE_U16, 1, 1},       {"yuv420p", "111", FPASS_SAMPLE_U8, 1, 1},
+        {"yuv422p", "111", FPASS_SAMPLE_U8, 1, 0},    {"yuv444p", "111", FPASS_SAMPLE_U8, 0, 0},
+        {"yuv420p16", "111", FPASS_SAMPLE_U16, 1, 1}, {"yuv422p16", "111", FPASS_SAMPLE_U16, 1, 0},
+        {"yuv444p16", "111", FPASS_SAMPLE_U16, 0, 0}, {"buffer", "1", FPASS_SAMPLE_U8, 0, 0}};
     static const uint32_t sample_bytes[] = {1, 2, 2, 4};
     (void)r;
     fpass_format_info info = FPASS_INIT(fpass_format_info);

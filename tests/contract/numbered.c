@@ -90,9 +90,8 @@ static uint64_t pass_frames(run *self) {
 }
 
 static void numbered_frames_are_whole_and_in_order(rig *r) {
-    run self = {.rig = r,
-                .frames = setting("FRAMEPASS_TEST_FRAMES", 200),
-                .announced = r->writer->queue};
+    run self = {
+        .rig = r, .frames = setting("FRAMEPASS_TEST_FRAMES", 200), .announced = r->writer->queue};
     r->desc.slots = setting("FRAMEPASS_TEST_SLOTS", 8);
     assert_int_equal(pass_frames(&self), 0);
 }

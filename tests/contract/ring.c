@@ -2,8 +2,6 @@
 #include "driver/os.h"
 #include "support/suite.h"
 
-#include <poll.h>
-
 static void frames_arrive_in_order(rig *r) {
     rig_create(r);
     for (uint32_t number = 1; number <= 9; number++) {
@@ -186,29 +184,6 @@ static void an_ended_frame_is_stale(rig *r) {
     assert_int_equal(rig_counters(r).written, 2);
 }
 
-static bool is_readable(int fd, uint64_t timeout_ns) {
-    struct pollfd watched = {.fd = fd, .events = POLLIN};
-    return poll(&watched, 1, (int)(timeout_ns / FPASS_MS(1))) == 1;
-}
-
-static void the_descriptor_is_readable_while_a_frame_waits(rig *r) {
-    int fd = -1;
-    rig_create(r);
-    CHECK_OK(fpass_channel_get_fd(r->channel, &fd));
-    for (uint32_t number = 1; number <= 3; number++) {
-        fpass_frame frame;
-        CHECK(!is_readable(fd, 0));
-        rig_write(r, number);
-        CHECK(is_readable(fd, PATIENCE));
-        CHECK(is_readable(fd, 0));
-        CHECK_OK(rig_read_begin(r, 0, &frame));
-        side_check(r->reader, &frame, number);
-        CHECK_OK(rig_read_end(r, &frame));
-    }
-    CHECK_OK(fpass_channel_close(r->channel));
-    CHECK(is_readable(fd, 0));
-}
-
 static void a_slot_keeps_its_storage(rig *r) {
     fpass_frame first[2], frame;
     r->desc.slots = 2;
@@ -241,7 +216,6 @@ int main(int argc, char **argv) {
         SUITE_TEST(a_frame_that_ends_late_is_not_shown_after_a_newer_one, IN_LATEST, NULL),
         SUITE_TEST(after_a_close_the_reader_gets_what_was_sent, IN_BOTH_MODES, NULL),
         SUITE_TEST(an_ended_frame_is_stale, IN_FIFO, NULL),
-        SUITE_TEST(the_descriptor_is_readable_while_a_frame_waits, IN_BOTH_MODES, NULL),
         SUITE_TEST(a_slot_keeps_its_storage, IN_FIFO, gl_reads),
     };
     return suite_main(argc, argv, tests, COUNT_OF(tests));

@@ -95,17 +95,19 @@ static void work(const char *program, size_t first) {
     free(tests);
 }
 
-static uint64_t case_limit_ns(void) {
+/* Starting the drivers is slow on a busy GPU, so a shorter limit applies only to cases. */
+static uint64_t limit_ns(void) {
     const char *seconds = getenv("FRAMEPASS_TEST_TIMEOUT");
-    return FPASS_MS(1000) * (seconds ? strtoull(seconds, NULL, 10) : 60);
+    bool in_case = progress->current != NO_CASE;
+    return FPASS_MS(1000) * (seconds && in_case ? strtoull(seconds, NULL, 10) : 60);
 }
 
 /* NULL if the worker ran to its end, else what became of it. */
 static const char *watch(pid_t worker) {
     int status = 0;
     while (waitpid(worker, &status, WNOHANG) == 0) {
-        uint64_t started_ns = progress->started_ns;
-        if (os_now_ns() - started_ns > case_limit_ns()) {
+        uint64_t limit = limit_ns(), started_ns = progress->started_ns;
+        if (os_now_ns() - started_ns > limit) {
             kill(worker, SIGKILL);
             waitpid(worker, &status, 0);
             return "it hung";
@@ -141,7 +143,7 @@ static size_t run_worker(const char *program, size_t first) {
 
 int suite_main(int argc, char **argv, const suite_test *tests, size_t count) {
     (void)argc;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setlinebuf(stdout);
     list = cases_list(tests, count, argv + 1);
     progress =
         mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -158,4 +160,8 @@ int suite_main(int argc, char **argv, const suite_test *tests, size_t count) {
         return EXIT_FAILURE;
     }
     return progress->passed ? EXIT_SUCCESS : EXIT_NOTHING_RAN;
+}
+
+int suite_combine(int first, int second) {
+    return first == EXIT_NOTHING_RAN || second == EXIT_FAILURE ? second : first;
 }

@@ -36,5 +36,7 @@ bool cuda_reads(const variant *v);
  * FRAMEPASS_TEST_TIMEOUT is the seconds that one case may take, 60 by default.
  * Returns 0, 1 if a case failed, or 77 if none could run. */
 int suite_main(int argc, char **argv, const suite_test *tests, size_t count);
+/* The exit status of a program that ran two suites. */
+int suite_combine(int first, int second);
 
 #endif
