@@ -10,13 +10,12 @@ foreach(name in_turn machines mishaps rules startup)
 endforeach()
 
 # The lifecycle tests again, with CUDA and all three routes on a machine that has no GPU.
-foreach(name context descriptor guest kernel_fault pool resize teardown)
-  string(REPLACE _ - program ${name})
-  add_executable(test-standin-${program} ../lifecycle/${name}.c)
-  target_link_libraries(test-standin-${program} PRIVATE standin-vulkan standin-cuda
-                                                        framepass-test-lifecycle)
-  add_test(NAME standin-${program} COMMAND test-standin-${program}
-           */cuda-gl/* */gl-cuda/* */cuda-cuda/* */cuda-cpu/* cuda_* the_host_*)
+foreach(name lifecycle lifecycle-guest lifecycle-kernel-fault)
+  add_executable(test-standin-${name})
+  target_link_libraries(test-standin-${name} PRIVATE standin-vulkan standin-cuda objects-${name})
+  add_test(NAME standin-${name} COMMAND test-standin-${name}
+           */cuda-gl/* */gl-cuda/* */cuda-cuda/* */cuda-cpu/* */cpu-cuda/* the_host_*)
+  set_tests_properties(standin-${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
 find_path(CUDA_HEADERS cudaGL.h PATHS /usr/local/cuda/include ENV CUDA_HOME PATH_SUFFIXES include)

@@ -4,8 +4,14 @@ target_link_libraries(framepass-test-lifecycle PUBLIC framepass-test-support)
 foreach(name model race)
   framepass_test(lifecycle-${name} SOURCES ${name}.c LIBRARIES framepass-test-lifecycle LABELS ring)
 endforeach()
-foreach(name context descriptor fork guest kernel_fault pool resize teardown)
-  string(REPLACE _ - program ${name})
-  framepass_test(lifecycle-${program} SOURCES ${name}.c LIBRARIES framepass-test-lifecycle)
-endforeach()
 framepass_test(lifecycle-loading SOURCES loading.c LIBRARIES framepass)
+
+# tests/faults links these objects a second time, with its stand-in drivers.
+add_library(objects-lifecycle OBJECT
+  context.c descriptor.c fork.c main.c pool.c resize.c teardown.c)
+add_library(objects-lifecycle-guest OBJECT guest.c)
+add_library(objects-lifecycle-kernel-fault OBJECT kernel_fault.c)
+foreach(name lifecycle lifecycle-guest lifecycle-kernel-fault)
+  target_link_libraries(objects-${name} PUBLIC framepass-test-lifecycle)
+  framepass_test(${name} LIBRARIES objects-${name})
+endforeach()

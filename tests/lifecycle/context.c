@@ -1,4 +1,5 @@
 /* GL-side calls need their own context, which may be destroyed and made again. */
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 #include <string.h>
@@ -254,21 +255,18 @@ static bool compute_writes_to_gl(const variant *v) {
     return compute_writes(v) && gl_reads(v);
 }
 
-int main(int argc, char **argv) {
-    enum { ALL = IN_BOTH_MODES | SURFACES };
-    static const suite_test tests[] = {
-        SUITE_TEST(calls_without_the_context_change_nothing, IN_BOTH_MODES, one_side_is_gl),
-        SUITE_TEST(the_readers_context_is_rebuilt_under_a_running_writer, ALL, gl_reads),
-        SUITE_TEST(the_writers_context_is_rebuilt_under_a_running_reader, ALL, gl_writes),
-        SUITE_TEST(frames_that_waited_for_gl_are_counted_as_lost, IN_BOTH_MODES, gl_reads),
-        SUITE_TEST(attaching_wakes_a_writer, IN_FIFO, gl_reads),
-        SUITE_TEST(detach_is_refused_while_gl_holds_a_frame, IN_FIFO, one_side_is_gl),
-        SUITE_TEST(a_writers_loan_is_safe_from_detach, ALL, gl_reads),
-        SUITE_TEST(a_readers_loan_is_safe_from_detach, ALL, gl_writes),
-        SUITE_TEST(detach_is_safe_behind_a_long_kernel, ALL, compute_writes_to_gl),
-        SUITE_TEST(a_gl_writer_leaves_before_the_reader_drains, ALL, gl_writes),
-        SUITE_TEST(a_resize_while_detached_applies_on_attach, IN_FIFO, one_side_is_gl),
-        SUITE_TEST(attaching_starts_a_new_generation, IN_FIFO, one_side_is_gl),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test context_tests[] = {
+    SUITE_TEST(calls_without_the_context_change_nothing, IN_BOTH_MODES, one_side_is_gl),
+    SUITE_TEST(the_readers_context_is_rebuilt_under_a_running_writer, EVERY_WAY, gl_reads),
+    SUITE_TEST(the_writers_context_is_rebuilt_under_a_running_reader, EVERY_WAY, gl_writes),
+    SUITE_TEST(frames_that_waited_for_gl_are_counted_as_lost, IN_BOTH_MODES, gl_reads),
+    SUITE_TEST(attaching_wakes_a_writer, IN_FIFO, gl_reads),
+    SUITE_TEST(detach_is_refused_while_gl_holds_a_frame, IN_FIFO, one_side_is_gl),
+    SUITE_TEST(a_writers_loan_is_safe_from_detach, EVERY_WAY, gl_reads),
+    SUITE_TEST(a_readers_loan_is_safe_from_detach, EVERY_WAY, gl_writes),
+    SUITE_TEST(detach_is_safe_behind_a_long_kernel, EVERY_WAY, compute_writes_to_gl),
+    SUITE_TEST(a_gl_writer_leaves_before_the_reader_drains, EVERY_WAY, gl_writes),
+    SUITE_TEST(a_resize_while_detached_applies_on_attach, IN_FIFO, one_side_is_gl),
+    SUITE_TEST(attaching_starts_a_new_generation, IN_FIFO, one_side_is_gl),
+    {0},
+};

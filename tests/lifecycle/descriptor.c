@@ -1,5 +1,6 @@
 /* The descriptor is readable exactly while the reader has something to do. */
 #include "lifecycle/census.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 #include <fcntl.h>
@@ -137,16 +138,14 @@ static void an_idle_channel_wakes_no_thread(rig *r) {
     }
 }
 
-int main(int argc, char **argv) {
-    static const suite_test tests[] = {
-        SUITE_TEST(it_is_readable_while_a_frame_waits, IN_BOTH_MODES, NULL),
-        SUITE_TEST(it_counts_frames_sent_before_it_was_asked_for, IN_FIFO, NULL),
-        SUITE_TEST(it_waits_for_the_kernel, IN_BOTH_MODES, compute_writes),
-        SUITE_TEST(a_quick_writer_overtakes_a_slow_one, IN_LATEST, compute_writes),
-        SUITE_TEST(it_stays_readable_after_a_close, IN_BOTH_MODES, NULL),
-        SUITE_TEST(it_calls_gl_to_a_pending_resize, IN_BOTH_MODES, one_side_is_gl),
-        SUITE_TEST(it_drives_an_event_loop, IN_BOTH_MODES, NULL),
-        SUITE_TEST(an_idle_channel_wakes_no_thread, IN_LATEST, compute_writes),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test descriptor_tests[] = {
+    SUITE_TEST(it_is_readable_while_a_frame_waits, IN_BOTH_MODES, NULL),
+    SUITE_TEST(it_counts_frames_sent_before_it_was_asked_for, IN_FIFO, NULL),
+    SUITE_TEST(it_waits_for_the_kernel, IN_BOTH_MODES, compute_writes),
+    SUITE_TEST(a_quick_writer_overtakes_a_slow_one, IN_LATEST, compute_writes),
+    SUITE_TEST(it_stays_readable_after_a_close, IN_BOTH_MODES, NULL),
+    SUITE_TEST(it_calls_gl_to_a_pending_resize, IN_BOTH_MODES, one_side_is_gl),
+    SUITE_TEST(it_drives_an_event_loop, IN_BOTH_MODES, NULL),
+    SUITE_TEST(an_idle_channel_wakes_no_thread, IN_LATEST, compute_writes),
+    {0},
+};

@@ -1,4 +1,5 @@
 /* A forked child cannot use its parent's objects, and cannot harm them. */
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 #include <sys/wait.h>
@@ -103,10 +104,8 @@ static void a_fork_interrupts_a_busy_writer(rig *r) {
     traffic_finish_writer(&flow);
 }
 
-int main(int argc, char **argv) {
-    static const suite_test tests[] = {
-        SUITE_TEST(the_parent_goes_on_after_a_fork, IN_FIFO, NULL),
-        SUITE_TEST(a_fork_interrupts_a_busy_writer, IN_LATEST, NULL),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test fork_tests[] = {
+    SUITE_TEST(the_parent_goes_on_after_a_fork, IN_FIFO, NULL),
+    SUITE_TEST(a_fork_interrupts_a_busy_writer, IN_LATEST, NULL),
+    {0},
+};

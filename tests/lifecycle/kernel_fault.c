@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 #include <epoxy/gl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 
 static const char stray_ptx[] = ".version 6.0\n.target sm_52\n.address_size 64\n"
                                 ".visible .entry stray(.param .u64 data) {\n"
@@ -24,6 +26,7 @@ typedef enum circumstance {
 typedef struct accident {
     variant variant;
     circumstance when;
+    char name[64];
 } accident;
 
 /* Loading may wait for the device, so it comes before any frame. */
@@ -184,55 +187,62 @@ static void suffer(const void *argument) {
     }
 }
 
-static bool survives(pid_t child, const variant *v) {
-    bool survived = process_succeeded(child);
-    print_message("%s: %s to %s, %s, %s\n", survived ? "ok" : "FAILED", side_api_name(v->writer),
-                  side_api_name(v->reader), v->route, v->mode == FPASS_FIFO ? "fifo" : "latest");
-    return survived;
+static void suffer_in_a_process(void **state) {
+    uint64_t start_ns = os_now_ns();
+    CHECK(process_succeeded(process_start(suffer, *state)));
+    print_message("%.1f s\n", (double)(os_now_ns() - start_ns) * 1e-9);
 }
 
-/* Both directions and both modes, side by side. */
-static void suffer_all(fpass_api compute, fpass_api other, const char *route, circumstance when) {
-    bool emulated = compute == FPASS_API_CUDA && dlsym(RTLD_DEFAULT, "standin_count");
-    if (!emulated && !(gpu_required() && full_run())) {
-        print_message(
-            "skipped: faulting a GPU needs FRAMEPASS_REQUIRE_GPU and FRAMEPASS_TEST_FULL\n");
-        skip();
+static bool is_chosen(const char *name, char **patterns) {
+    bool chosen = !*patterns;
+    for (; *patterns; patterns++) {
+        chosen |= fnmatch(*patterns, name, 0) == 0;
     }
-    accident cases[4];
-    pid_t children[4];
-    for (int i = 0; i < 4; i++) {
-        cases[i] = (accident){
-            {i / 2 ? other : compute, i / 2 ? compute : other, route, i % 2, FPASS_ACCESS_LINEAR},
-            when};
-        children[i] = process_start(suffer, &cases[i]);
-    }
-    bool all_survived = true;
-    for (int i = 0; i < 4; i++) {
-        all_survived &= survives(children[i], &cases[i].variant);
-    }
-    CHECK(all_survived);
+    return chosen;
 }
 
-#define ACCIDENTS(X)                                                                               \
-    X(cuda_faults_on_shared, FPASS_API_CUDA, FPASS_API_GL, "shared", IN_A_FRAME)                   \
-    X(cuda_faults_on_mapped, FPASS_API_CUDA, FPASS_API_GL, "mapped", IN_A_FRAME)                   \
-    X(cuda_faults_on_staged, FPASS_API_CUDA, FPASS_API_GL, "staged", IN_A_FRAME)                   \
-    X(cuda_faults_beside_the_cpu, FPASS_API_CUDA, FPASS_API_CPU, "staged", WATCHED)                \
-    X(cuda_faults_under_the_descriptor, FPASS_API_CUDA, FPASS_API_GL, "shared", WATCHED)           \
-    X(cuda_faults_between_frames, FPASS_API_CUDA, FPASS_API_GL, "shared", BETWEEN_FRAMES)          \
-    X(opencl_faults_on_shared, FPASS_API_OPENCL, FPASS_API_GL, "shared", IN_A_FRAME)               \
-    X(opencl_faults_on_staged, FPASS_API_OPENCL, FPASS_API_GL, "staged", IN_A_FRAME)
+/* Each runs in both directions and both modes. */
+static const struct {
+    fpass_api compute, other;
+    const char *route;
+    circumstance when;
+} kinds[] = {{FPASS_API_CUDA, FPASS_API_GL, "shared", IN_A_FRAME},
+             {FPASS_API_CUDA, FPASS_API_GL, "mapped", IN_A_FRAME},
+             {FPASS_API_CUDA, FPASS_API_GL, "staged", IN_A_FRAME},
+             {FPASS_API_OPENCL, FPASS_API_GL, "shared", IN_A_FRAME},
+             {FPASS_API_OPENCL, FPASS_API_GL, "staged", IN_A_FRAME},
+             {FPASS_API_CUDA, FPASS_API_GL, "shared", WATCHED},
+             {FPASS_API_CUDA, FPASS_API_CPU, "staged", WATCHED},
+             {FPASS_API_CUDA, FPASS_API_GL, "shared", BETWEEN_FRAMES}};
 
-#define DEFINE_TEST(name, ...)                                                                     \
-    static void name(rig *r) {                                                                     \
-        (void)r;                                                                                   \
-        suffer_all(__VA_ARGS__);                                                                   \
-    }
-ACCIDENTS(DEFINE_TEST)
+static accident accident_at(size_t index) {
+    static const char *const circumstances[] = {"in-a-frame", "watched", "between-frames"};
+    fpass_api ends[] = {kinds[index / 4].compute, kinds[index / 4].other};
+    variant v = {ends[index / 2 % 2], ends[1 - index / 2 % 2], kinds[index / 4].route,
+                 index % 2 ? FPASS_LATEST : FPASS_FIFO, FPASS_ACCESS_LINEAR};
+    accident made = {.variant = v, .when = kinds[index / 4].when};
+    (void)snprintf(made.name, sizeof made.name, "%s/%s-%s/%s/%s", circumstances[made.when],
+                   side_api_name(v.writer), side_api_name(v.reader), v.route,
+                   v.mode == FPASS_FIFO ? "fifo" : "latest");
+    return made;
+}
 
+/* The arguments choose cases, as those of a suite do. */
 int main(int argc, char **argv) {
-#define LIST_TEST(name, ...) SUITE_TEST(name, ONCE, NULL),
-    static const suite_test tests[] = {ACCIDENTS(LIST_TEST)};
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
+    (void)argc;
+    if (!dlsym(RTLD_DEFAULT, "standin_count") && !(gpu_required() && full_run())) {
+        puts("skipped: faulting a GPU needs FRAMEPASS_REQUIRE_GPU=1 and FRAMEPASS_TEST_FULL=1");
+        return 77;
+    }
+    static accident cases[4 * COUNT_OF(kinds)];
+    static struct CMUnitTest tests[COUNT_OF(cases)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cases[i] = accident_at(i);
+        if (is_chosen(cases[i].name, argv + 1)) {
+            tests[count++] =
+                (struct CMUnitTest){cases[i].name, suffer_in_a_process, .initial_state = &cases[i]};
+        }
+    }
+    return count == 0 || _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL) != 0;
 }

@@ -1,4 +1,5 @@
 /* Nothing belongs to a thread: writers come from pools, and may die holding a frame. */
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 /* A side serves one thread at a time, so workers take turns to queue their work. Their calls
@@ -262,16 +263,14 @@ static void revoking_lets_the_frames_behind_through(rig *r) {
     CHECK_OK(waiter_finish(&reader));
 }
 
-int main(int argc, char **argv) {
-    static const suite_test tests[] = {
-        SUITE_TEST(a_pool_feeds_one_reader, IN_BOTH_MODES | SURFACES, NULL),
-        SUITE_TEST(writer_threads_come_and_go, IN_BOTH_MODES, NULL),
-        SUITE_TEST(each_call_comes_from_a_new_thread, IN_BOTH_MODES, NULL),
-        SUITE_TEST(the_per_thread_stream_is_that_of_the_beginner, IN_BOTH_MODES, cuda_writes),
-        SUITE_TEST(only_a_dead_threads_frames_are_revoked, IN_BOTH_MODES, NULL),
-        SUITE_TEST(a_dead_readers_slots_come_back, IN_BOTH_MODES, NULL),
-        SUITE_TEST(a_revoked_slot_rests_until_its_work_ends, IN_FIFO, compute_writes),
-        SUITE_TEST(revoking_lets_the_frames_behind_through, IN_FIFO, NULL),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test pool_tests[] = {
+    SUITE_TEST(a_pool_feeds_one_reader, IN_BOTH_MODES | SURFACES, NULL),
+    SUITE_TEST(writer_threads_come_and_go, IN_BOTH_MODES, NULL),
+    SUITE_TEST(each_call_comes_from_a_new_thread, IN_BOTH_MODES, NULL),
+    SUITE_TEST(the_per_thread_stream_is_that_of_the_beginner, IN_BOTH_MODES, cuda_writes),
+    SUITE_TEST(only_a_dead_threads_frames_are_revoked, IN_BOTH_MODES, NULL),
+    SUITE_TEST(a_dead_readers_slots_come_back, IN_BOTH_MODES, NULL),
+    SUITE_TEST(a_revoked_slot_rests_until_its_work_ends, IN_FIFO, compute_writes),
+    SUITE_TEST(revoking_lets_the_frames_behind_through, IN_FIFO, NULL),
+    {0},
+};

@@ -1,5 +1,6 @@
 /* A channel may be resized from any thread, with frames in flight. */
 #include "lifecycle/census.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 typedef struct request {
@@ -170,16 +171,13 @@ static bool only_the_reader_is_gl(const variant *v) {
     return gl_reads(v) && !gl_writes(v);
 }
 
-int main(int argc, char **argv) {
-    enum { ALL = IN_BOTH_MODES | SURFACES };
-    static const suite_test tests[] = {
-        SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, ALL, NULL),
-        SUITE_TEST(frames_on_loan_and_sent_keep_their_size, ALL, NULL),
-        SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
-        SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
-        SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
-        SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
-        SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test resize_tests[] = {
+    SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, EVERY_WAY, NULL),
+    SUITE_TEST(frames_on_loan_and_sent_keep_their_size, EVERY_WAY, NULL),
+    SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
+    SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
+    SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
+    SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
+    SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
+    {0},
+};

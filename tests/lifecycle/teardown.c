@@ -1,5 +1,6 @@
 /* Closing, destroying in any order, and leaving nothing behind. */
 #include "lifecycle/census.h"
+#include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
 #include <string.h>
@@ -204,17 +205,14 @@ static void destroying_does_not_wait_for_a_kernel(rig *r) {
     side_finish(r->writer);
 }
 
-int main(int argc, char **argv) {
-    enum { ALL = IN_BOTH_MODES | SURFACES };
-    static const suite_test tests[] = {
-        SUITE_TEST(closing_wakes_a_reader, IN_BOTH_MODES, NULL),
-        SUITE_TEST(closing_wakes_writers, IN_BOTH_MODES, NULL),
-        SUITE_TEST(unfinished_frames_arrive_after_a_close, IN_BOTH_MODES, NULL),
-        SUITE_TEST(loans_outlive_the_channel_and_its_endpoints, ALL, NULL),
-        SUITE_TEST(a_retained_channel_stays_open, IN_FIFO, NULL),
-        SUITE_TEST(parts_are_destroyed_in_any_order, IN_BOTH_MODES, NULL),
-        SUITE_TEST(rounds_of_open_and_close_leak_nothing, IN_FIFO | SURFACES, NULL),
-        SUITE_TEST(destroying_does_not_wait_for_a_kernel, IN_BOTH_MODES, compute_writes),
-    };
-    return suite_main(argc, argv, tests, COUNT_OF(tests));
-}
+const suite_test teardown_tests[] = {
+    SUITE_TEST(closing_wakes_a_reader, IN_BOTH_MODES, NULL),
+    SUITE_TEST(closing_wakes_writers, IN_BOTH_MODES, NULL),
+    SUITE_TEST(unfinished_frames_arrive_after_a_close, IN_BOTH_MODES, NULL),
+    SUITE_TEST(loans_outlive_the_channel_and_its_endpoints, EVERY_WAY, NULL),
+    SUITE_TEST(a_retained_channel_stays_open, IN_FIFO, NULL),
+    SUITE_TEST(parts_are_destroyed_in_any_order, IN_BOTH_MODES, NULL),
+    SUITE_TEST(rounds_of_open_and_close_leak_nothing, IN_FIFO | SURFACES, NULL),
+    SUITE_TEST(destroying_does_not_wait_for_a_kernel, IN_BOTH_MODES, compute_writes),
+    {0},
+};

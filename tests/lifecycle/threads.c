@@ -1,5 +1,6 @@
 #include "lifecycle/threads.h"
 
+#include <execinfo.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,13 +23,22 @@ void thread_run(void *(*run)(void *), void *argument) {
     thread_join(thread_start(run, argument));
 }
 
+static void show_where_it_hangs(int signal_number) {
+    void *callers[32];
+    backtrace_symbols_fd(callers, backtrace(callers, 32), STDERR_FILENO);
+    (void)raise(signal_number);
+}
+
 pid_t process_start(void (*run)(const void *), const void *argument) {
     (void)fflush(stdout);
     pid_t child = fork();
     CHECK(child >= 0);
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", 1); /* Or it would go on to the parent's next test. */
-        alarm(scaled(30, 10));
+        sigaction(SIGALRM,
+                  &(struct sigaction){.sa_handler = show_where_it_hangs, .sa_flags = SA_RESETHAND},
+                  NULL);
+        alarm(scaled(30, 8));
         run(argument);
         exit(EXIT_SUCCESS);
     }
