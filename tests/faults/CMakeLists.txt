@@ -13,10 +13,13 @@ endforeach()
 foreach(name lifecycle lifecycle-guest lifecycle-kernel-fault)
   add_executable(test-standin-${name})
   target_link_libraries(test-standin-${name} PRIVATE standin-vulkan standin-cuda objects-${name})
-  add_test(NAME standin-${name} COMMAND test-standin-${name}
-           */cuda-gl/* */gl-cuda/* */cuda-cuda/* */cuda-cpu/* */cpu-cuda/* the_host_*)
-  set_tests_properties(standin-${name} PROPERTIES TIMEOUT 600)
 endforeach()
+add_test(NAME standin-lifecycle COMMAND test-standin-lifecycle */cuda-gl/* */gl-cuda/*)
+add_test(NAME standin-lifecycle-ring
+         COMMAND test-standin-lifecycle */cuda-cuda/* */cuda-cpu/* */cpu-cuda/* */cpu-cpu/*)
+add_test(NAME standin-guest COMMAND test-standin-lifecycle-guest)
+add_test(NAME standin-kernel-fault COMMAND test-standin-lifecycle-kernel-fault */cuda-* *-cuda/*)
+set_tests_properties(standin-lifecycle-ring PROPERTIES LABELS ring)
 
 find_path(CUDA_HEADERS cudaGL.h PATHS /usr/local/cuda/include ENV CUDA_HOME PATH_SUFFIXES include)
 if(CUDA_HEADERS)

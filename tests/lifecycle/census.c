@@ -79,7 +79,31 @@ static int64_t device_bytes_used(void) {
     return (int64_t)(total - available);
 }
 
+static activity activity_of(const char *name_prefix) {
+    activity sum = {0};
+    glob_t tasks;
+    CHECK(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &tasks) == 0);
+    for (size_t i = 0; i < tasks.gl_pathc; i++) {
+        const char *task = tasks.gl_pathv[i];
+        if (*read_field(task, "comm", name_prefix)) {
+            sum.threads++;
+            sum.sleeps += read_number(task, "status", "voluntary_ctxt_switches:");
+            sum.cpu_ns += read_number(task, "schedstat", "");
+        }
+    }
+    globfree(&tasks);
+    return sum;
+}
+
+activity census_library_activity(void) {
+    return activity_of("fpass");
+}
+
 census census_take(rig *r) {
+    for (uint64_t deadline = os_deadline(PATIENCE); activity_of("fpass-free").threads > 0;) {
+        CHECK(os_now_ns() < deadline);
+        os_sleep_ns(100000);
+    }
     census now = {.gl_names = count_gl_names(r->writer) + count_gl_names(r->reader)};
     if (full_run()) {
         now.device_bytes = device_bytes_used();
@@ -113,20 +137,4 @@ void census_check(rig *r, const census *before) {
     if (full_run()) {
         print_message("%s\n", growth);
     }
-}
-
-activity census_library_activity(void) {
-    activity sum = {0};
-    glob_t tasks;
-    CHECK(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &tasks) == 0);
-    for (size_t i = 0; i < tasks.gl_pathc; i++) {
-        const char *task = tasks.gl_pathv[i];
-        if (*read_field(task, "comm", "fpass")) {
-            sum.threads++;
-            sum.sleeps += read_number(task, "status", "voluntary_ctxt_switches:");
-            sum.cpu_ns += read_number(task, "schedstat", "");
-        }
-    }
-    globfree(&tasks);
-    return sum;
 }

@@ -9,9 +9,10 @@ typedef struct census {
     int64_t host_bytes, device_bytes; /* Only in a full run: other programs move the second. */
 } census;
 
-/* Of the process, and of the rig's GL contexts and CUDA device. */
+/* Of the process, and of the rig's GL contexts and CUDA device, once the library has freed
+ * the storage that it was done with. */
 census census_take(rig *r);
-/* Fails unless all counts come back down to `before`. Library threads get time to free storage. */
+/* Fails unless all counts come back down to `before`. Drivers get time to catch up. */
 void census_check(rig *r, const census *before);
 
 /* How often the library's own threads have gone to sleep, and the CPU time that they took. */

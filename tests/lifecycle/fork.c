@@ -5,6 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_THREAD__
+#define CHILD_MAY_START_THREADS false
+#else
+#define CHILD_MAY_START_THREADS true
+#endif
+
 /* cmocka would go on to the next test in the child, so the child exits with the failing line. */
 #define CHILD_EXPECTS(call, expected) ((call) == (expected) ? (void)0 : _exit(__LINE__))
 #define CHILD_IS_REFUSED(call) CHILD_EXPECTS(call, FPASS_ERROR_FORKED)
@@ -80,7 +86,7 @@ static void the_parent_goes_on_after_a_fork(rig *r) {
 #ifdef __SANITIZE_ADDRESS__
     os_sleep_ns(MOMENT);
 #endif
-    run_child(r, &held, true);
+    run_child(r, &held, CHILD_MAY_START_THREADS);
     CHECK(!readable_within(fd, 0));
     side_fill(r->writer, &held, 1);
     held.meta.tag = 1;

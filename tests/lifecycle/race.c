@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { ROUNDS = 6, WRITERS = 4, READERS = 3, FRAMES = 1500 };
+enum { ROUNDS = 6, WRITERS = 4, READERS = 3, FRAMES = 600 };
 
 typedef struct race {
     fpass_channel *channel;

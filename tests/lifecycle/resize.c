@@ -72,6 +72,10 @@ static void resizes_in_flight_lose_and_leak_nothing(rig *r) {
     /* Both counts are multiples of three, so both end in the same format. */
     resize_under_traffic(r, 3);
     census before = census_take(r);
+    if (gl_writes(&r->variant) && gl_reads(&r->variant)) {
+        before.gl_names +=
+            INT64_C(2) * 4; /* Each context makes a slot's texture when it first needs it. */
+    }
     /* The channel is still there afterwards, so it cannot be hoarding old storage. */
     resize_under_traffic(r, scaled(6, 201));
     census_check(r, &before);

@@ -65,10 +65,17 @@ void objects_abandon(cu_context context);
 
 /* Contexts */
 
+/* The point in a stream that its first `count` pieces of work lead up to. */
+typedef struct mark {
+    struct queue *queue;
+    uint64_t count;
+} mark;
+
 struct CUctx_st {
     object object;
     cu_device device;
     cu_result fault;
+    mark doom; /* Behind a kernel that will fault, whether or not anyone asks after it. */
 };
 
 cu_context current_context(void);
@@ -121,12 +128,6 @@ region region_at(cu_pointer address, size_t pitch, size_t row_bytes, size_t rows
 region region_of_array(cu_array array, size_t x_bytes, size_t y, size_t row_bytes, size_t rows);
 
 /* Streams */
-
-/* The point in a stream that its first `count` pieces of work lead up to. */
-typedef struct mark {
-    struct queue *queue;
-    uint64_t count;
-} mark;
 
 typedef struct work {
     /* False if it has not ended yet, and is to be run again. May be NULL. */

@@ -118,6 +118,7 @@ cu_result cuDevicePrimaryCtxRelease_v2(cu_device device) {
 static void push(cu_context context) {
     RULE(depth < MAX_DEPTH, "each push needs its pop");
     stack[depth++] = object_check(context, "context");
+    mark_reach(context->doom);
 }
 
 cu_result cuCtxCreate_v2(cu_context *context, unsigned flags, cu_device device) {

@@ -136,6 +136,9 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
     (void)shared_bytes, (void)extra;
     RULE(grid_x && grid_y && grid_z && block_x && block_y && block_z, "a launch cannot be empty");
     RULE(stream_context(stream) == current_context(), "the stream is of another context");
-    stream_add(stream, function->plan(arguments, grid_y));
+    mark end = stream_add(stream, function->plan(arguments, grid_y));
+    if (function->plan == plan_stray) {
+        current_context()->doom = end;
+    }
     return CU_SUCCESS;
 }
