@@ -28,13 +28,13 @@ foreach(suite IN LISTS suites)
                    test-contract-${suite} ${gl_cases})
 endforeach()
 contract_variant(ten-thousand FRAMEPASS_TEST_FRAMES=10000
-                 test-contract-numbered "numbered*-gl/shared/*")
+                 test-contract-numbered "numbered*-gl/shared/*" "numbered*/opencl-gl/*/linear")
 
 set(include ${PROJECT_SOURCE_DIR}/include)
 set(headers ${CMAKE_CURRENT_SOURCE_DIR}/headers.sh ${include})
 set(strict -pedantic -Wall -Wextra -Werror)
 contract_variant(library "" ${CMAKE_CURRENT_SOURCE_DIR}/library.sh $<TARGET_FILE:framepass>
                  ${include})
-contract_variant(headers-c "" ${headers} ${CMAKE_C_COMPILER} -std=c11 ${strict})
-contract_variant(headers-c++ "" ${headers} c++ -x c++ -std=c++11 ${strict})
-contract_variant(headers-nvcc "" ${headers} nvcc -x cu --Werror all-warnings)
+contract_variant(headers-c "" ${headers} ${CMAKE_C_COMPILER} -std=c11 ${strict} -c)
+contract_variant(headers-c++ "" ${headers} c++ -x c++ -std=c++11 ${strict} -c)
+contract_variant(headers-nvcc "" ${headers} nvcc -x cu --ptx --Werror all-warnings)

@@ -1,7 +1,6 @@
 /* Limits, bad arguments, and structs from other releases. */
 #include "support/suite.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #define CHECK_INVALID(call)                                                                        \
@@ -60,10 +59,6 @@ static void the_most_slots_work(rig *r) {
         CHECK_OK(rig_read_end(r, &frame));
     }
     assert_int_equal(side_wrong_pixels(r->reader), 0);
-}
-
-static bool is_staged(const variant *v) {
-    return strcmp(v->route, "staged") == 0;
 }
 
 static void a_ring_larger_than_the_hosts_memory_is_refused(rig *r) {
@@ -215,7 +210,7 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(sizes_past_the_limits_are_refused, IN_FIFO, NULL),
         SUITE_TEST(the_most_slots_work, IN_FIFO, with_gl_or_between_cpus),
-        SUITE_TEST(a_ring_larger_than_the_hosts_memory_is_refused, IN_FIFO, is_staged),
+        SUITE_TEST(a_ring_larger_than_the_hosts_memory_is_refused, IN_FIFO, on_staged),
         SUITE_TEST(a_bad_desc_is_refused, IN_FIFO, between_cpus),
         SUITE_TEST(null_objects_are_refused, ONCE, NULL),
         SUITE_TEST(null_and_unsized_results_are_refused, IN_FIFO, between_cpus),

@@ -2,8 +2,6 @@
 #include "contract/owned.h"
 #include "support/suite.h"
 
-#include <string.h>
-
 static side *open_side(fpass_api api, bool own_context) {
     const char *why;
     side *opened = side_open(api, &(side_options){.own_context = own_context}, &why);
@@ -73,8 +71,7 @@ static void buffers_are_copied_exactly(rig *r) {
 
 /* A copy involves one side and the route, so pairs of two devices add nothing on `staged`. */
 static bool one_pair_for_each_side_and_route(const variant *v) {
-    return strcmp(v->route, "staged") != 0 || v->writer == FPASS_API_CPU ||
-           v->reader == FPASS_API_CPU;
+    return !on_staged(v) || v->writer == FPASS_API_CPU || v->reader == FPASS_API_CPU;
 }
 
 static void every_format_is_copied_exactly(rig *r) {

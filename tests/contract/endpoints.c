@@ -2,6 +2,7 @@
 #include "support/gl_tools.h"
 #include "support/suite.h"
 
+#include <epoxy/glx.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,7 @@ static bool opencl_writes_to_cpu(const variant *v) {
 }
 
 static bool compute_is_staged_to_gl(const variant *v) {
-    return compute_writes(v) && gl_reads(v) && strcmp(v->route, "staged") == 0;
+    return compute_writes(v) && gl_reads(v) && on_staged(v);
 }
 
 static fpass_endpoint_info info_of(fpass_endpoint *endpoint) {
@@ -53,6 +54,23 @@ static void an_endpoint_describes_itself(rig *r) {
     if (info.api == FPASS_API_GL) {
         side_use(r->writer);
         assert_string_equal(info.name, (const char *)glGetString(GL_RENDERER));
+    }
+}
+
+static bool gl_writes_to_cpu(const variant *v) {
+    return gl_writes(v) && writes_to_cpu(v);
+}
+
+/* Otherwise the runs under GLX and on GL 3.3 could quietly repeat the plain one. */
+static void gl_is_what_the_environment_asks_for(rig *r) {
+    const char *system = getenv("FRAMEPASS_TEST_GL");
+    side_use(r->writer);
+    assert_int_equal(glXGetCurrentContext() != NULL, system && strcmp(system, "glx") == 0);
+    if (getenv("MESA_GL_VERSION_OVERRIDE") && strstr((char *)glGetString(GL_VERSION), "Mesa")) {
+        assert_int_equal(epoxy_gl_version(), 33);
+        CHECK(!epoxy_has_gl_extension("GL_ARB_buffer_storage"));
+        CHECK(!epoxy_has_gl_extension("GL_ARB_copy_image"));
+        CHECK(!epoxy_has_gl_extension("GL_ARB_texture_storage"));
     }
 }
 
@@ -207,6 +225,7 @@ static void hidden_devices_are_unavailable(rig *r) {
 int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(an_endpoint_describes_itself, IN_FIFO, writes_to_cpu),
+        SUITE_TEST(gl_is_what_the_environment_asks_for, IN_FIFO, gl_writes_to_cpu),
         SUITE_TEST(every_listed_device_opens, IN_FIFO, compute_is_staged_to_gl),
         SUITE_TEST(gl_does_not_open_without_a_context, ONCE, NULL),
         SUITE_TEST(no_queue_selects_the_endpoints_own, IN_FIFO, compute_writes_to_cpu),

@@ -345,8 +345,7 @@ static void names_that_are_no_texture_or_buffer_are_refused(rig *r) {
 }
 
 static bool gl_with_cpu_or_on_one_gpu(const variant *v) {
-    return with_gl(v) &&
-           (strcmp(v->route, "staged") != 0 || !(compute_writes(v) || compute_reads(v)));
+    return with_gl(v) && (!on_staged(v) || !(compute_writes(v) || compute_reads(v)));
 }
 
 int main(int argc, char **argv) {

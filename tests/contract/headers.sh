@@ -21,4 +21,4 @@ sized make(void) { return FPASS_INIT(sized); }
 END
 done
 cd "$scratch"
-"$@" -I "$include" -c ./*.c
+"$@" -I "$include" ./*.c

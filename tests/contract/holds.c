@@ -14,10 +14,10 @@ static bool create_holdable(rig *r) {
 }
 
 static fpass_hold *hold_unless_gl(rig *r, const side *holder, const fpass_frame *frame) {
-    fpass_hold *hold = (fpass_hold *)&hold;
+    fpass_hold *hold = (fpass_hold *)r;
     bool gl = holder->api == FPASS_API_GL;
     CHECK_STATUS(fpass_frame_hold(r->channel, frame, &hold), gl ? FPASS_ERROR_INVALID : FPASS_OK);
-    assert_int_equal(hold == NULL, gl);
+    CHECK((hold == NULL) == gl);
     return hold;
 }
 

@@ -17,11 +17,6 @@ static void check_route_carries_a_frame(rig *r, const char *route) {
     rig_read(r, 1);
 }
 
-/* One case for each pair. */
-static bool any_pair(const variant *v) {
-    return strcmp(v->route, "staged") == 0;
-}
-
 static void routes_are_listed_in_order_of_preference(rig *r) {
     (void)r;
     assert_string_equal(fpass_route_name(0), "shared");
@@ -44,7 +39,7 @@ static void a_channel_describes_itself(rig *r) {
     assert_int_equal(info.width, r->desc.width);
     assert_int_equal(info.height, r->desc.height);
     assert_int_equal(info.slots, 4);
-    if (any_pair(&r->variant)) {
+    if (on_staged(&r->variant)) {
         assert_in_range(info.copies, 1, 4);
     } else {
         assert_int_equal(info.copies, info.access == FPASS_ACCESS_SURFACE ? 1 : 2);
@@ -111,7 +106,7 @@ static void the_variable_forces_a_route_only_beside_gl(rig *r) {
 }
 
 static bool compute_with_gl(const variant *v) {
-    return any_pair(v) && with_gl(v) && (compute_writes(v) || compute_reads(v));
+    return on_staged(v) && with_gl(v) && (compute_writes(v) || compute_reads(v));
 }
 
 static void a_device_that_does_not_draw_is_staged_and_the_cure_is_given(rig *r) {
@@ -151,7 +146,7 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(routes_are_listed_in_order_of_preference, ONCE, NULL),
         SUITE_TEST(a_channel_describes_itself, IN_BOTH_MODES | SURFACES, NULL),
-        SUITE_TEST(the_first_route_that_works_is_taken, IN_FIFO, any_pair),
+        SUITE_TEST(the_first_route_that_works_is_taken, IN_FIFO, on_staged),
         SUITE_TEST(the_variable_forces_a_route_only_beside_gl, IN_FIFO, NULL),
         SUITE_TEST(a_device_that_does_not_draw_is_staged_and_the_cure_is_given, IN_FIFO,
                    compute_with_gl),

@@ -31,6 +31,7 @@ bool compute_writes(const variant *v);
 bool compute_reads(const variant *v);
 bool cuda_writes(const variant *v);
 bool cuda_reads(const variant *v);
+bool on_staged(const variant *v); /* Which every pair has. */
 
 /* The whole of main, before which no driver may be started: cases run in a child process.
  * FRAMEPASS_TEST_TIMEOUT is the seconds that one case may take, 60 by default.

@@ -42,7 +42,7 @@ bool cuda_reads(const variant *v) {
     return v->reader == FPASS_API_CUDA;
 }
 
-static bool is_staged(const variant *v) {
+bool on_staged(const variant *v) {
     return strcmp(v->route, "staged") == 0;
 }
 
@@ -54,7 +54,7 @@ static bool variant_exists(const variant *v) {
     if (strcmp(v->route, "mapped") == 0) {
         return with_gl(v) && (cuda_writes(v) || cuda_reads(v));
     }
-    return is_staged(v) || (with_gl(v) && with_compute);
+    return on_staged(v) || (with_gl(v) && with_compute);
 }
 
 static variant variant_at(int index) {
@@ -166,7 +166,7 @@ const char *case_why_skipped(const suite_case *self, bool *is_fault) {
         return why_no_side[lacking];
     }
     *is_fault = gpu_required();
-    return is_staged(&trial.variant) ? NULL : why_no_route(&trial);
+    return on_staged(&trial.variant) ? NULL : why_no_route(&trial);
 }
 
 void case_set_up(suite_case *self) {
