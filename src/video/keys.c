@@ -131,10 +131,11 @@ static void handle_toggle_key(player *self, uint32_t key) {
 void player_handle_events(player *self) {
     fpass_view_event event = FPASS_INIT(fpass_view_event);
     bool redraw = false;
-    while (!self->quit && fpass_view_poll(self->view, &event) == FPASS_OK) {
+    /* Keys act on the picture, so they wait for the first. */
+    while (self->shown.channel && !self->quit && fpass_view_poll(self->view, &event) == FPASS_OK) {
         self->quit = event.type == FPASS_VIEW_EVENT_CLOSE;
         redraw |= event.type == FPASS_VIEW_EVENT_REDRAW;
-        if (event.type == FPASS_VIEW_EVENT_KEY && self->shown.channel) {
+        if (event.type == FPASS_VIEW_EVENT_KEY) {
             handle_seek_key(self, event.key);
             if (!event.repeat) {
                 handle_toggle_key(self, event.key);
@@ -142,7 +143,7 @@ void player_handle_events(player *self) {
         }
     }
     bool still = self->paused || os_now_ns() - self->last_shown_at > JOB_POLL_NS;
-    if (still && self->shown.channel && (overlay_update(self) || redraw)) {
+    if (still && (overlay_update(self) || redraw)) {
         player_draw(self);
     }
 }

@@ -8,8 +8,9 @@
 #define INTERLEAVE (2 * VIDEO_SECOND)
 
 void timeline_start(timeline *self, int64_t longest_gap, int64_t stamp, int64_t time) {
-    timeline_track track = {.offset = time - stamp, .expected = VIDEO_NO_TIME};
-    *self = (timeline){.longest_gap = longest_gap, .video = track, .jumped_at = VIDEO_NO_TIME};
+    timeline_track track = {
+        .offset = time - stamp, .expected = VIDEO_NO_TIME, .jumped_at = VIDEO_NO_TIME};
+    *self = (timeline){.longest_gap = longest_gap, .video = track};
     for (int i = 0; i < VIDEO_MAX_SOUNDS; i++) {
         self->sound[i] = track;
     }
@@ -24,7 +25,7 @@ int64_t timeline_video(timeline *self, int64_t stamp, int64_t duration) {
     if (video->expected != VIDEO_NO_TIME) {
         int64_t step = stamp + video->offset - video->expected;
         if (step < -JITTER - duration || step > self->longest_gap) {
-            self->jumped_at = video->expected;
+            video->jumped_at = video->expected;
             self->offset_before = video->offset;
             video->offset -= step;
         }
@@ -33,24 +34,26 @@ int64_t timeline_video(timeline *self, int64_t stamp, int64_t duration) {
     return video->offset;
 }
 
+/* Either stream may meet a jump first. Until both have, each carries on from its own last packet.
+ */
 static void follow_video(const timeline *self, timeline_track *sound, int64_t stamp) {
     const timeline_track *video = &self->video;
-    int64_t with_video = stamp + video->offset;
-    bool continuous = llabs(stamp + sound->offset - sound->expected) < JITTER;
-    bool just_jumped =
-        self->jumped_at != VIDEO_NO_TIME && video->expected - self->jumped_at < INTERLEAVE;
-    if (continuous && just_jumped && !sound->adrift) {
-        return; /* It is from before the video's jump. */
-    }
-    bool beside_video = llabs(with_video - video->expected) < INTERLEAVE;
-    bool steps_back = with_video < sound->expected - JITTER;
-    bool long_adrift = continuous && self->jumped_at != VIDEO_NO_TIME && !sound->adrift;
-    if (beside_video && (!steps_back || just_jumped || long_adrift)) {
+    int64_t step = stamp + sound->offset - sound->expected;
+    /* During a silence the video goes on; at a jump it has no time to. */
+    bool leaps = step > self->longest_gap && step / 2 > video->expected - sound->video_seen;
+    bool jumps = leaps || step < -JITTER;
+    bool video_jumped = sound->jumped_at != video->jumped_at;
+    bool due = video_jumped ? sound->adrift || llabs(step) > JITTER ||
+                                  video->expected - video->jumped_at > INTERLEAVE
+                            : sound->adrift && video->expected - sound->adrift_since > INTERLEAVE;
+    if (due && llabs(stamp + video->offset - video->expected) < INTERLEAVE) {
         sound->offset = video->offset;
+        sound->jumped_at = video->jumped_at;
         sound->adrift = false;
-    } else if (!continuous) {
-        sound->offset = sound->expected - stamp;
+    } else if (jumps) {
+        sound->offset -= step;
         sound->adrift = true;
+        sound->adrift_since = video->expected;
     }
 }
 
@@ -61,10 +64,13 @@ int64_t timeline_sound(timeline *self, int track, int64_t stamp, int64_t duratio
     }
     if (sound->expected == VIDEO_NO_TIME) {
         sound->offset = self->video.offset;
+        sound->jumped_at = self->video.jumped_at;
     } else if (self->video.expected != VIDEO_NO_TIME) {
         follow_video(self, sound, stamp);
     }
     sound->expected = stamp + sound->offset + duration;
+    sound->video_seen =
+        self->video.expected == VIDEO_NO_TIME ? sound->expected : self->video.expected;
     return sound->offset;
 }
 
@@ -76,11 +82,11 @@ void timeline_loop(timeline *self, int64_t stamp) {
     }
     if (end != VIDEO_NO_TIME) {
         timeline_start(self, before.longest_gap, stamp, end);
-        self->jumped_at = end;
+        self->video.jumped_at = end;
         self->offset_before = before.video.offset;
     }
 }
 
 int64_t timeline_stamp(const timeline *self, int64_t time) {
-    return time - (time < self->jumped_at ? self->offset_before : self->video.offset);
+    return time - (time < self->video.jumped_at ? self->offset_before : self->video.offset);
 }

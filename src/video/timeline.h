@@ -8,15 +8,18 @@
 enum { VIDEO_MAX_SOUNDS = 16 };
 
 typedef struct timeline_track {
-    int64_t offset;   /* What is added to a stamp. */
-    int64_t expected; /* Where its last packet ended. */
-    bool adrift;      /* It has jumped, and the video has not yet. */
+    int64_t offset;    /* What is added to a stamp. */
+    int64_t expected;  /* Where its last packet ended. */
+    int64_t jumped_at; /* The video's last jump; for sound, the last that it has followed. */
+    /* Of sound only. The times are the video's. */
+    bool adrift; /* It has jumped, and the video has not yet. */
+    int64_t adrift_since, video_seen;
 } timeline_track;
 
 typedef struct timeline {
     int64_t longest_gap; /* A longer step forward is a jump. */
     timeline_track video, sound[VIDEO_MAX_SOUNDS];
-    int64_t jumped_at, offset_before; /* Of the video's last jump. */
+    int64_t offset_before; /* The video's, before its last jump. */
 } timeline;
 
 /* Starts afresh, with `stamp` at `time`. */
