@@ -30,7 +30,7 @@ all:
 	@$(compile)
 
 demo: setup all
-	"$(BUILD)/framepass" play --frames 300 --screenshot "$(BUILD)/demo.png"
+	"$(BUILD)/framepass" play --frames 180 --screenshot "$(BUILD)/demo.png"
 	@echo "The last frame is in $(BUILD)/demo.png"
 
 test: configure-tests

@@ -18,6 +18,13 @@ function(framepass_install_pkg_config name description requires)
 endfunction()
 framepass_install_pkg_config(framepass "${PROJECT_DESCRIPTION}" "")
 
+# One run path serves the build and the installed tree, and names an FFmpeg or SDL2 that is not the
+# system's. To swap paths at install time CMake would add an empty entry: the current folder.
+function(framepass_set_run_path target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON
+                                             INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 function(framepass_install_man_page)
   find_program(FRAMEPASS_LOWDOWN lowdown)
   if(NOT FRAMEPASS_LOWDOWN)
@@ -37,14 +44,15 @@ endfunction()
 
 if(TARGET framepass-view)
   list(APPEND libraries framepass-view)
-  set_target_properties(framepass-view PROPERTIES EXPORT_NAME view INSTALL_RPATH $ORIGIN)
+  set_target_properties(framepass-view PROPERTIES EXPORT_NAME view)
+  framepass_set_run_path(framepass-view $ORIGIN)
   install(FILES include/framepass/view.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/framepass)
   framepass_install_pkg_config(framepass-view "Shows the frames of a framepass channel" framepass)
 endif()
 
 if(TARGET framepass-cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(framepass-cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  framepass_set_run_path(framepass-cli $ORIGIN $ORIGIN/${to_libraries})
   install(TARGETS framepass-cli)
   framepass_install_man_page()
 endif()
