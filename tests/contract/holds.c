@@ -22,16 +22,12 @@ static fpass_hold *hold_unless_gl(rig *r, const side *holder, const fpass_frame 
 }
 
 /* Gives storage that is wrongly being freed the time to go. */
-static void let_storage_go(rig *r) {
-    side *ends[] = {r->writer, r->reader};
+static void let_storage_go(side *end) {
+    side_finish(end);
     os_sleep_ns(FPASS_MS(2));
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        side_finish(ends[i]);
-        if (ends[i]->api == FPASS_API_GL) {
-            CHECK_OK(fpass_gl_service(ends[i]->endpoint));
-        }
+    if (end->api == FPASS_API_GL) {
+        CHECK_OK(fpass_gl_service(end->endpoint));
     }
-    os_sleep_ns(FPASS_MS(2));
 }
 
 static void check_held_memory_outlives_the_channel(rig *r) {
@@ -51,7 +47,8 @@ static void check_held_memory_outlives_the_channel(rig *r) {
     CHECK_OK(r->desc.format == FPASS_BUFFER ? fpass_channel_resize_buffer(r->channel, 64)
                                             : fpass_channel_resize(r->channel, FPASS_R8, 8, 8));
     fpass_channel_destroy(&r->channel);
-    let_storage_go(r);
+    let_storage_go(r->writer);
+    let_storage_go(r->reader);
     if (readers) {
         side_check(r->reader, &read, 1);
     }
