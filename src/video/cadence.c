@@ -38,7 +38,7 @@ static void choose_rate(cadence *self, const cadence_frame *frame, int64_t step)
     }
 }
 
-static int64_t choose_time(cadence *self, const cadence_frame *frame, int64_t step) {
+static int64_t choose_time(cadence *self, const cadence_frame *frame) {
     if (frame->stamp == VIDEO_NO_TIME) {
         return self->expected;
     }
@@ -47,7 +47,8 @@ static int64_t choose_time(cadence *self, const cadence_frame *frame, int64_t st
         return time;
     }
     int64_t gap = time - self->expected;
-    if (time <= self->previous || gap > self->longest_gap || (gap > 0 && step < 0)) {
+    bool passes_next = frame->next_stamp != VIDEO_NO_TIME && frame->next_stamp <= frame->stamp;
+    if (time <= self->previous || gap > self->longest_gap || (gap > 0 && passes_next)) {
         return self->expected;
     }
     /* Where every step is long, that is the stream's pace and not a loss. */
@@ -65,7 +66,7 @@ void cadence_place(cadence *self, const cadence_frame *frame, int64_t *time, int
     if (step > 0 && (frame->key || self->previous == VIDEO_NO_TIME)) {
         choose_rate(self, frame, step);
     }
-    *time = choose_time(self, frame, step);
+    *time = choose_time(self, frame);
     *duration =
         fits(self->rate, frame->fields, step, 40) ? step : duration_at(self->rate, frame->fields);
     self->odd_steps = step == 0 || fits(self->rate, frame->fields, step, 10)

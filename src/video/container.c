@@ -146,7 +146,7 @@ static bool open_demuxer(container *self, const input_options *options) {
     }
     av_dict_free(&settings);
     av_free(url);
-    if (self->pipe && !self->pipe_has_spoken && self->pipe->error >= 0) {
+    if (error < 0 && self->pipe && !self->pipe_has_spoken && self->pipe->error >= 0) {
         return job_fail(self->job, "%s is empty", input_name(options));
     }
     return error >= 0 || refuse(self->job, options, error);

@@ -148,7 +148,7 @@ def test_sound_is_played_and_is_the_clock(framepass, tmp_path, with_sound):
     """SDL's disk driver takes a buffer of 21 ms only every 32 ms here, so the video must slow."""
     heard = tmp_path / "heard.raw"
     slow = {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIOFILE": str(heard), "SDL_DISKAUDIODELAY": "32"}
-    report = framepass.json("play", with_sound, env=slow)
+    report = framepass.json("play", with_sound, env=slow | {"SDL_AUDIO_DISK_TIMESCALE": "1.5"})
     assert report["sound"]
     assert report["seconds"] > 1.5
     first, second = videos.onsets(np.fromfile(heard, "<f4")[::2])
