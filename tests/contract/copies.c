@@ -136,6 +136,37 @@ static void a_source_may_be_overwritten_next_on_its_queue(rig *r) {
     owned_destroy(&source);
 }
 
+static bool with_compute(const variant *v) {
+    return compute_writes(v) || compute_reads(v);
+}
+
+/* CUDA's copies wait for pageable memory by themselves, and not for pinned memory. */
+static void host_memory_is_done_with_on_return(rig *r) {
+    side *device = compute_writes(&r->variant) ? r->writer : r->reader;
+    side *host = open_side(FPASS_API_CPU, false);
+    owned memory = owned_create(host, &r->desc, OWNED_TIGHT);
+    void *bytes = memory.view.plane[0].data;
+    rig_create(r);
+    if (device->api == FPASS_API_CUDA) {
+        side_push(device);
+        CHECK_DRIVER(device->cu->cuMemHostRegister(bytes, memory.allocations[0].bytes_used,
+                                                   CU_REGISTER_PORTABLE));
+    }
+    side_fill(host, &memory.view, 1);
+    side_delay(r->writer, 2000);
+    CHECK_OK(owned_send(r, &memory, NULL));
+    side_fill(host, &memory.view, 2);
+    side_delay(r->reader, 2000);
+    CHECK_OK(owned_receive(r, &memory, NULL));
+    owned_check(&memory, 1);
+    if (device->api == FPASS_API_CUDA) {
+        CHECK_DRIVER(device->cu->cuMemHostUnregister(bytes));
+        side_pop(device);
+    }
+    owned_destroy(&memory);
+    side_close(&host);
+}
+
 /* A refused send publishes nothing, and a refused receive leaves the frame where it was. */
 static void check_refused(rig *r, const owned *source, const owned *target, const char *cause) {
     CHECK_STATUS(owned_send(r, source, NULL), FPASS_ERROR_INVALID);
@@ -282,6 +313,7 @@ int main(int argc, char **argv) {
         SUITE_TEST(buffers_are_copied_exactly, IN_BOTH_MODES, NULL),
         SUITE_TEST(part_of_a_buffer_is_copied, IN_FIFO, NULL),
         SUITE_TEST(a_source_may_be_overwritten_next_on_its_queue, IN_FIFO, NULL),
+        SUITE_TEST(host_memory_is_done_with_on_return, IN_FIFO, with_compute),
         SUITE_TEST(memory_that_is_described_wrongly_is_refused, IN_BOTH_MODES, NULL),
         SUITE_TEST(device_memory_that_is_too_small_is_refused, IN_FIFO, between_devices),
         SUITE_TEST(default_streams_order_the_work, IN_FIFO, with_cuda),
