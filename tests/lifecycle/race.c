@@ -15,6 +15,7 @@ typedef struct race {
     atomic_uint seed;
     /* By sequence number. */
     atomic_uchar sent[FRAMES + WRITERS + 1], read[FRAMES + WRITERS + 1];
+    uint32_t generation[FRAMES + WRITERS + 1];
     atomic_uint cancelled, revoked, repeated;
     atomic_bool over;
 } race;
@@ -50,6 +51,7 @@ static void *write_frames(void *argument) {
             CHECK_OK(status);
             CHECK(frame.sequence > last && frame.sequence < COUNT_OF(self->sent));
             last = frame.sequence;
+            self->generation[last] = frame.generation;
             plane_shape shape = pattern_shape(&frame, 0);
             pattern_fill(&shape, (uint32_t)last, frame.plane[0].data, frame.plane[0].pitch);
             settle_write(self, &frame, rng_next(&random) % 12);
@@ -111,6 +113,8 @@ static void check_ledger(race *self) {
     size_t newest = 0;
     for (size_t i = 0; i < COUNT_OF(self->sent); i++) {
         CHECK(self->sent[i] <= 1 && self->read[i] <= self->sent[i]);
+        /* No writer gets an old size back. */
+        CHECK(i == 0 || i > FRAMES || self->generation[i] >= self->generation[i - 1]);
         sent += self->sent[i];
         read += self->read[i];
         newest = self->sent[i] ? i : newest;

@@ -112,6 +112,40 @@ static void frames_on_loan_and_sent_keep_their_size(rig *r) {
     CHECK_OK(rig_read_end(r, &reading));
 }
 
+static void *begin_until_stopped(void *argument) {
+    traffic *flow = argument;
+    for (uint32_t newest = 0; !flow->stop;) {
+        fpass_frame frame;
+        if (rig_write_begin(flow->rig, 0, &frame) == FPASS_OK) {
+            CHECK(frame.generation >= newest);
+            newest = frame.generation;
+            CHECK_OK(rig_write_end(flow->rig, &frame));
+        }
+    }
+    gl_context_use(NULL);
+    return NULL;
+}
+
+/* Picking up a frame frees the slot of the one before, whose storage may be of an old size. */
+static void an_eager_writer_never_gets_an_old_size(rig *r) {
+    r->desc.slots = 3;
+    rig_create(r);
+    traffic flow = {.rig = r};
+    gl_context_use(NULL);
+    pthread_t writer = thread_start(begin_until_stopped, &flow);
+    side_use(r->reader);
+    for (uint32_t width = 1; width <= 20; width++) {
+        resize(&(request){r->channel, FPASS_RGBA8, width, 1});
+        fpass_frame frame;
+        do {
+            CHECK_OK(rig_read_begin(r, PATIENCE, &frame));
+            CHECK_OK(rig_read_end(r, &frame));
+        } while (frame.width != width);
+    }
+    flow.stop = true;
+    thread_join(writer);
+}
+
 static void the_last_frame_repeats_after_a_resize(rig *r) {
     rig_create(r);
     rig_write(r, 1);
@@ -178,6 +212,7 @@ static bool only_the_reader_is_gl(const variant *v) {
 const suite_test resize_tests[] = {
     SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, EVERY_WAY, NULL),
     SUITE_TEST(frames_on_loan_and_sent_keep_their_size, EVERY_WAY, NULL),
+    SUITE_TEST(an_eager_writer_never_gets_an_old_size, IN_LATEST, only_the_reader_is_gl),
     SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
     SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
