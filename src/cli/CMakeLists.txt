@@ -1,4 +1,6 @@
-pkg_check_modules(CLI_NEEDS REQUIRED IMPORTED_TARGET GLOBAL jansson libpng libavutil epoxy)
+pkg_check_modules(CLI_NEEDS REQUIRED IMPORTED_TARGET GLOBAL jansson libpng epoxy)
+# Sought with the others, the system's copy would win over a newer FFmpeg in PKG_CONFIG_PATH.
+pkg_check_modules(CLI_AVUTIL REQUIRED IMPORTED_TARGET GLOBAL libavutil)
 
 if(NOT TARGET framepass-particles)
   add_subdirectory(../particles particles)
@@ -7,7 +9,8 @@ endif()
 # What the subcommands share.
 add_library(framepass-cli-shared STATIC interrupt.c json.c messages.c options.c screenshot.c)
 target_include_directories(framepass-cli-shared PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(framepass-cli-shared PUBLIC framepass-view PkgConfig::CLI_NEEDS)
+target_link_libraries(framepass-cli-shared PUBLIC framepass-view PkgConfig::CLI_AVUTIL
+                                                  PkgConfig::CLI_NEEDS)
 
 add_executable(framepass-cli
   bench.c

@@ -22,11 +22,12 @@ static void list_surface(surface *added) {
 
 static void unlist_surface(const surface *removed) {
     pthread_mutex_lock(&surfaces_lock);
-    surface **link = &surfaces;
-    while (*link != removed) {
-        link = &(*link)->next;
+    for (surface **link = &surfaces; *link; link = &(*link)->next) {
+        if (*link == removed) {
+            *link = removed->next;
+            break;
+        }
     }
-    *link = removed->next;
     pthread_mutex_unlock(&surfaces_lock);
 }
 
