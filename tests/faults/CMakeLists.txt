@@ -3,9 +3,11 @@ add_subdirectory(standin)
 add_library(framepass-test-faults STATIC ledger.c)
 target_link_libraries(framepass-test-faults PUBLIC standin-vulkan standin-cuda
                                                    framepass-test-lifecycle)
-foreach(name in_turn machines mishaps rules startup)
-  string(REPLACE _ - program ${name})
-  framepass_test(faults-${program} SOURCES ${name}.c
+# The stand-ins are linked first, ahead of libframepass.
+framepass_test(faults-in-turn SOURCES in_turn.c
+               LIBRARIES standin-opencl standin-vulkan standin-cuda framepass-test-faults)
+foreach(name machines mishaps rules startup)
+  framepass_test(faults-${name} SOURCES ${name}.c
                  LIBRARIES standin-vulkan standin-cuda framepass-test-faults)
 endforeach()
 
@@ -20,6 +22,10 @@ add_test(NAME standin-lifecycle-ring
 add_test(NAME standin-guest COMMAND test-standin-lifecycle-guest)
 add_test(NAME standin-kernel-fault COMMAND test-standin-lifecycle-kernel-fault */cuda-* *-cuda/*)
 set_tests_properties(standin-lifecycle-ring PROPERTIES LABELS ring)
+
+# The stand-ins offer every route, so a skip is a failure.
+get_directory_property(standin_tests TESTS)
+set_tests_properties(${standin_tests} PROPERTIES ENVIRONMENT FRAMEPASS_REQUIRE_GPU=1 TIMEOUT 600)
 
 find_path(CUDA_HEADERS cudaGL.h PATHS /usr/local/cuda/include ENV CUDA_HOME PATH_SUFFIXES include)
 if(CUDA_HEADERS)

@@ -18,8 +18,9 @@ enum { WIDTH = 8, HEIGHT = 4 };
     } while (0)
 
 static void check_failure_is_explained(fpass_status status) {
-    CHECK(status == FPASS_ERROR_DEVICE || status == FPASS_ERROR_MEMORY ||
-          status == FPASS_ERROR_UNAVAILABLE);
+    if (status != FPASS_ERROR_MEMORY && status != FPASS_ERROR_UNAVAILABLE) {
+        CHECK_STATUS(status, FPASS_ERROR_DEVICE);
+    }
     CHECK(strlen(fpass_last_error()) > 20);
 }
 
@@ -91,7 +92,7 @@ static fpass_status rebuild(rig *r) {
     if (gl) {
         side_use(gl);
     }
-    fpass_status resized = fpass_channel_resize(r->channel, FPASS_NV12, 6, 6);
+    fpass_status resized = fpass_channel_resize(r->channel, FPASS_YUV420P, 6, 6);
     if (resized != FPASS_OK) {
         check_failure_is_explained(resized); /* The channel goes on at the old size. */
     }
@@ -184,11 +185,17 @@ static void a_buffers_frame_loop_survives(rig *r) {
     fail_each_call(r, frame_loop);
 }
 
+static bool with_compute(const variant *v) {
+    bool one_opencl_side =
+        !cuda_writes(v) && !cuda_reads(v) && compute_writes(v) != compute_reads(v);
+    return with_cuda(v) || (one_opencl_side && strcmp(v->route, "staged") == 0);
+}
+
 int main(int argc, char **argv) {
     static const suite_test tests[] = {
-        SUITE_TEST(set_up_and_clean_up_survive, IN_FIFO | SURFACES, with_cuda),
-        SUITE_TEST(the_frame_loop_survives, IN_BOTH_MODES | SURFACES, with_cuda),
-        SUITE_TEST(resize_and_attach_survive, IN_FIFO, with_cuda),
+        SUITE_TEST(set_up_and_clean_up_survive, IN_FIFO | SURFACES, with_compute),
+        SUITE_TEST(the_frame_loop_survives, IN_BOTH_MODES | SURFACES, with_compute),
+        SUITE_TEST(resize_and_attach_survive, IN_FIFO, with_compute),
         SUITE_TEST(a_buffers_set_up_survives, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_buffers_frame_loop_survives, IN_FIFO, cuda_with_gl),
     };

@@ -24,7 +24,7 @@ void ledger_check(rig *r, const ledger *before);
         standin_set_machine(&machine);                                                             \
     } while (0)
 
-/* CUDA with anything but OpenCL, which has no stand-in. */
+/* CUDA with anything but OpenCL. */
 bool with_cuda(const variant *v);
 bool cuda_with_gl(const variant *v);
 

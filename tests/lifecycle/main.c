@@ -2,10 +2,11 @@
 
 int main(int argc, char **argv) {
     static const suite_test *const parts[] = {pool_tests,    descriptor_tests, resize_tests,
-                                              context_tests, teardown_tests,   fork_tests};
+                                              context_tests, teardown_tests,   fork_tests,
+                                              NULL};
     static suite_test tests[100];
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; parts[i]; i++) {
         for (const suite_test *test = parts[i]; test->name; test++) {
             CHECK(count < COUNT_OF(tests));
             tests[count++] = *test;

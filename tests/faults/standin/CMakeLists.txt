@@ -18,3 +18,11 @@ set_target_properties(standin-vulkan PROPERTIES OUTPUT_NAME vulkan SOVERSION 1)
 # Its RPATH, unlike a RUNPATH, goes before LD_LIBRARY_PATH.
 target_link_options(standin-vulkan INTERFACE LINKER:--no-as-needed,--disable-new-dtags)
 set_target_properties(standin-vulkan PROPERTIES LINK_OPTIONS LINKER:--disable-new-dtags)
+
+find_library(REAL_OPENCL libOpenCL.so.1 REQUIRED)
+add_library(standin-opencl SHARED opencl.c)
+target_compile_definitions(standin-opencl PRIVATE REAL_OPENCL="${REAL_OPENCL}")
+target_link_libraries(standin-opencl PUBLIC standin-cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(standin-opencl PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/opencl
+  LINK_OPTIONS LINKER:--disable-new-dtags)

@@ -83,6 +83,17 @@ void call_pause(void) {
     pthread_mutex_lock(&lock);
 }
 
+bool standin_call_fails(const char *function, const void *caller) {
+    LOCK();
+    running = function;
+    return fails_by_plan(function, caller);
+}
+
+void standin_count_references(const void *caller, int gained) {
+    LOCK();
+    tally.objects += gained && is_in_framepass(caller) ? (unsigned)gained : 0;
+}
+
 void *allocate(size_t bytes) {
     void *memory = calloc(1, bytes);
     if (!memory) {

@@ -43,6 +43,10 @@ void call_pause(void);
         return self.result;                                                                        \
     }
 
+/* For the OpenCL stand-in, whose real calls may block and so take no lock. */
+STANDIN_API bool standin_call_fails(const char *function, const void *caller);
+STANDIN_API void standin_count_references(const void *caller, int gained);
+
 /* Objects. Each kind is a string, and each struct starts with an `object`. */
 
 typedef struct object {

@@ -45,7 +45,7 @@ typedef struct standin_failure {
 STANDIN_API const char *standin_plan_failure(const standin_failure *plan);
 
 typedef struct standin_tally {
-    unsigned objects; /* Alive in CUDA, Vulkan and GL's extensions, with context references. */
+    unsigned objects; /* Alive in any driver, and references to them. */
     size_t bytes;
     unsigned made;     /* Allocations, imports and registrations so far. */
     unsigned gl_waits; /* Times that GL, or a thread with a GL context, waited for CUDA work. */

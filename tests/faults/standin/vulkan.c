@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): the prototypes are Vulkan's. */
+
 /* An image, a buffer, memory or a semaphore. */
 typedef struct item {
     object object;
@@ -260,6 +262,8 @@ static VkResult vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo 
 static VkResult vkQueueWaitIdle(VkQueue queue) {
     return VK_SUCCESS;
 }
+
+/* NOLINTEND(misc-unused-parameters) */
 
 void *standin_vulkan_function(const char *wanted) {
 #define OFFER(name)                                                                                \
