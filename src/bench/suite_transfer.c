@@ -81,7 +81,9 @@ static void device_into_gl(bench *b, job j) {
 }
 
 static void run(bench *b) {
-    job j = bench_job(b, (job){.width = 1280, .height = 960, .slots = 4, .target = MEMORY_GL});
+    job j = bench_job(
+        b,
+        (job){.width = 1280, .height = 960, .slots = 4, .is_transfer = true, .target = MEMORY_GL});
     for (j.source = MEMORY_MALLOC; j.source <= MEMORY_DEVICE; j.source++) {
         into_device(b, j);
         (j.source == MEMORY_DEVICE ? device_into_gl : host_into_gl)(b, j);

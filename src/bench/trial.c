@@ -11,12 +11,22 @@ double microseconds_since(uint64_t start_ns) {
     return (double)(os_now_ns() - start_ns) / 1e3;
 }
 
+/* Linux grants any allocation and kills the process when it is used, and a software renderer keeps
+ * everything on the host. So reckon with a ring in three copies, or a transfer's in two. */
+static bool fits_memory(trial *t) {
+    double pixel_bytes = t->job.is_transfer ? 2 * 16 : 3 * 4;
+    double bytes = pixel_bytes * t->job.width * t->job.height * t->job.slots * t->job.channels;
+    return bytes < (double)os_memory_bytes() / 2 ||
+           trouble_skip(t->trouble, "this job may take %.0f GB, over half of the host's memory",
+                        bytes / 1e9);
+}
+
 bool trial_open(trial *t, rig *r, const method *m, job j) {
     j.channels = j.channels ? j.channels : 1;
     *t = (trial){.rig = r, .method = m, .job = j, .cu = r->cu, .trouble = &r->trouble};
     t->trouble->kind = TROUBLE_NONE;
     t->device = rig_device(r, m->compute);
-    if (!t->device) {
+    if (!t->device || !fits_memory(t)) {
         return false;
     }
     t->work = t->device->work;

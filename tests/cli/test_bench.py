@@ -144,6 +144,14 @@ def test_the_shortest_and_the_longest_ring(framepass, slots):
     assert len(rows_of(report, "handoff", ran=True)) == 2
 
 
+def test_a_job_too_large_for_the_host_is_skipped(framepass):
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 10**12:
+        pytest.skip("the largest job fits this host")
+    arguments = ("--method", "buffer-data", "--size", "16384x16384", "--slots", 64)
+    row = framepass.json("bench", *arguments)["rows"][0]
+    assert "host's memory" in row["skipped"]
+
+
 def test_a_forced_route_does_not_change_a_method(framepass):
     arguments = ("bench", "latency", "--method", "staged", *TINY)
     (row,) = framepass.json(*arguments, env={"FRAMEPASS_ROUTE": "shared"})["rows"]
