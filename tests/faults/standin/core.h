@@ -168,8 +168,9 @@ typedef struct payload {
     bool dedicated;      /* Memory that belongs to one image or buffer. */
     cu_array_desc image; /* That image; zero for a buffer. */
     bool timeline;
-    uint64_t value; /* Of a timeline's last signal. */
-    bool signalled; /* A semaphore's signal has been issued, and not yet its wait. */
+    uint64_t value;  /* Of a timeline's last signal. */
+    uint64_t forced; /* What the host last set it to. */
+    bool signalled;  /* A semaphore's signal has been issued, and not yet its wait. */
     bool rescued, stalls_gl, never_signals;
     mark signal;
     int file;

@@ -243,10 +243,23 @@ static VkResult vkGetSemaphoreFdKHR(VkDevice device, const VkSemaphoreGetFdInfoK
     return VK_SUCCESS;
 }
 
+static uint64_t value_reached(const payload *timeline) {
+    bool came = !timeline->never_signals && mark_reach(timeline->signal) &&
+                !mark_was_lost(timeline->signal);
+    return timeline->value - (timeline->value > 0 && !came && timeline->forced != timeline->value);
+}
+
+static VkResult vkGetSemaphoreCounterValue(VkDevice device, item *semaphore, uint64_t *value) {
+    LOCK();
+    *value = value_reached(payload_of(semaphore, SEMAPHORE));
+    return VK_SUCCESS;
+}
+
 static VkResult vkSignalSemaphore(VkDevice device, const VkSemaphoreSignalInfo *desc) {
     LOCK();
     payload *semaphore = payload_of(desc->semaphore, SEMAPHORE);
     RULE(semaphore->timeline, "the host signals only timelines");
+    semaphore->forced = desc->value;
     semaphore_rescue(semaphore);
     return VK_SUCCESS;
 }
@@ -271,6 +284,7 @@ void *standin_vulkan_function(const char *wanted) {
         return name;                                                                               \
     }
     OFFER(vkCreateInstance)
+    OFFER(vkGetSemaphoreCounterValue)
     VULKAN_FUNCTIONS(OFFER)
     return NULL;
 }
