@@ -27,6 +27,7 @@ add_library(framepass-objects OBJECT
   endpoint/gl_copy.c
   endpoint/gl_memory.c
   endpoint/gl_order.c
+  endpoint/gl_shader_copy.c
   endpoint/opencl.c
   endpoint/opencl_device.c
   endpoint/opencl_memory.c

@@ -14,9 +14,9 @@ typedef struct fpass_channel fpass_channel;
 
 typedef int32_t fpass_mode;
 enum {
-    /* Every frame, in order; a full ring holds the writer back. On `shared` and
-     * `mapped` a frame is handed over once it is submitted, and the GPU waits. That
-     * wait holds up the whole GL context, so long kernels need FPASS_LATEST. */
+    /* Every frame, in order; a full ring holds the writer back. On `shared`, and
+     * into GL on `mapped`, a frame is handed over once it is submitted, and the GPU waits.
+     * That wait holds up the whole GL context, so long kernels need FPASS_LATEST. */
     FPASS_FIFO = 0,
     /* The newest finished frame; overtaken ones are dropped. GL never waits for
      * unfinished compute work. */

@@ -88,7 +88,7 @@ FPASS_API fpass_status fpass_frame_revoke(fpass_channel *channel, const fpass_fr
  * belongs to the API of the side that copies it:
  *
  *   FPASS_API_CPU     plane.data
- *   FPASS_API_CUDA    plane.data of any device or context, or plane.array
+ *   FPASS_API_CUDA    plane.data of any device or context (or pinned), or plane.array
  *   FPASS_API_OPENCL  plane.mem, a buffer or a 2D image of the endpoint's context
  *   FPASS_API_GL      plane.texture (level 0 of a GL_TEXTURE_2D) or plane.buffer
  *

@@ -15,6 +15,15 @@ fpass_status channel_check(const fpass_channel *channel) {
     return endpoint_check(channel->pair.endpoint[WRITER]);
 }
 
+fpass_status channel_check_driver(fpass_channel *channel, fpass_status status) {
+    if (status != FPASS_OK && status != FPASS_ERROR_INVALID) {
+        channel_lock(channel);
+        status = channel_fail(channel, status);
+        channel_unlock(channel);
+    }
+    return status;
+}
+
 fpass_status channel_check_layout(const pairing *pair, const frame_layout *layout) {
     for (side which = WRITER; which < SIDES; which++) {
         fpass_endpoint *endpoint = pair->endpoint[which];

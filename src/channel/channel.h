@@ -88,6 +88,8 @@ static inline bool channel_is_paused(const fpass_channel *channel) {
 
 /* channel.c */
 
+/* Off the lock. Unless `status` is success or the caller's own mistake, it fails the channel. */
+fpass_status channel_check_driver(fpass_channel *channel, fpass_status status);
 /* Refuses NULL and a channel from before a fork. */
 fpass_status channel_check(const fpass_channel *channel);
 /* Returns `status` with its message intact, for a one-line exit. */

@@ -15,7 +15,8 @@ static fpass_status begin_entered(fpass_channel *channel, side which, fpass_queu
                                   uint64_t timeout_ns, fpass_frame *frame) {
     TRY(channel_enter_side(channel, which));
     lane found;
-    TRY(endpoint_find_lane(channel->pair.endpoint[which], queue, NULL, &found));
+    TRY(channel_check_driver(
+        channel, endpoint_find_lane(channel->pair.endpoint[which], queue, NULL, &found)));
     fpass_frame lent;
     TRY(loan_begin(channel,
                    &(loan_request){.side = which, .queue = found.queue, .timeout_ns = timeout_ns},

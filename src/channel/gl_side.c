@@ -12,6 +12,7 @@ fpass_status gl_side_check(fpass_endpoint *gl) {
     }
     failure loss;
     failure_keep(&loss, status);
+    janitor_rescue_from(gl);
     for (fpass_channel *each = NULL; (each = channel_next_of(gl, each));) {
         channel_lock(each);
         channel_fail(each, failure_report(&loss));

@@ -158,6 +158,7 @@ static fpass_status take_storage(fpass_channel *channel, const loan_request *req
     } else if (!copying) { /* GL has kept the frame on its side. */
         status = storage_fill_front(store, request->queue);
     }
+    status = storage_recover(store, request->side, request->queue, status);
     channel_lock(channel);
     return status;
 }

@@ -23,11 +23,17 @@ static void give_storage(fpass_channel *channel, int index, side which, void *qu
         return; /* Nobody will take it, and the context may be gone. */
     }
     slot->busy = true;
+    slot->store->watched = channel->ring.mode == FPASS_LATEST || channel->watcher.flag >= 0;
     channel_unlock(channel);
-    fpass_status status =
-        ending == LOAN_REVOKED
-            ? storage_abandon(slot->store, which, queue)
-            : storage_give(slot->store, which, queue, which == WRITER && ending == LOAN_DONE);
+    fpass_status status = FPASS_OK;
+    if (ending == LOAN_REVOKED) {
+        status = storage_abandon(slot->store, which, queue);
+    } else if (which == READER || ending == LOAN_CANCELLED) {
+        status = storage_give(slot->store, which, queue);
+    } else {
+        status = storage_publish(slot->store, queue, ending == LOAN_COPIED);
+    }
+    status = storage_recover(slot->store, which, queue, status);
     channel_lock(channel);
     slot->busy = false;
     if (status != FPASS_OK) {

@@ -73,13 +73,13 @@ static bool may_write(void *context, int index) {
     }
     bool gl_must_not_wait =
         channel->ring.mode == FPASS_LATEST && channel_side_is_gl(channel, WRITER);
-    return (slot->store->gpu_waits && !gl_must_not_wait && !slot->resting) ||
+    return (slot->store->gpu_waits[WRITER] && !gl_must_not_wait && !slot->resting) ||
            channel_slot_finished(channel, index);
 }
 
 static bool may_read(void *context, int index) {
     fpass_channel *channel = context;
-    return (channel->slot[index].store->gpu_waits && channel->ring.mode == FPASS_FIFO) ||
+    return (channel->slot[index].store->gpu_waits[READER] && channel->ring.mode == FPASS_FIFO) ||
            channel_slot_finished(channel, index);
 }
 
@@ -88,8 +88,14 @@ int channel_pick_frame(fpass_channel *channel, bool finished_only) {
     return ring_pick_frame(&channel->ring, ready, channel->closed);
 }
 
+/* A slot may have come free in a call that has not yet got as far as channel_changed. */
+static int pick_renewed(fpass_channel *channel) {
+    renew_free_slots(channel);
+    return ring_pick_free(&channel->ring, (slot_test){may_write, channel});
+}
+
 int channel_pick_free(fpass_channel *channel) {
-    int slot = ring_pick_free(&channel->ring, (slot_test){may_write, channel});
+    int slot = pick_renewed(channel);
     if (slot != NO_SLOT || channel->ring.mode != FPASS_LATEST) {
         return slot;
     }
@@ -99,8 +105,7 @@ int channel_pick_free(fpass_channel *channel) {
         return NO_SLOT;
     }
     ring_drop_older(&channel->ring, newest);
-    renew_free_slots(channel);
-    return ring_pick_free(&channel->ring, (slot_test){may_write, channel});
+    return pick_renewed(channel);
 }
 
 void channel_wait(fpass_channel *channel, uint64_t started_ns, uint64_t deadline_ns) {

@@ -142,9 +142,9 @@ static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t time
                         transfer *job, const fpass_meta *meta, fpass_frame *frame) {
     fpass_endpoint *endpoint = channel->pair.endpoint[job->side];
     TRY(channel_enter_side(channel, job->side));
-    TRY(inspect_planes(endpoint, job));
+    TRY(channel_check_driver(channel, inspect_planes(endpoint, job)));
     lane on;
-    TRY(endpoint_find_lane(endpoint, queue, &job->plane[0], &on));
+    TRY(channel_check_driver(channel, endpoint_find_lane(endpoint, queue, &job->plane[0], &on)));
     loan_request request = {job->side, on.queue, timeout_ns, accept_storage, job};
     TRY(loan_begin(channel, &request, frame));
 
@@ -153,12 +153,7 @@ static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t time
         frame->bytes_used = store->bytes_used = bytes_to_copy(job, store);
         frame->meta = meta ? *meta : frame->meta;
     }
-    fpass_status status = copy(endpoint, &on, store, job);
-    if (status != FPASS_OK) {
-        channel_lock(channel);
-        channel_fail(channel, status);
-        channel_unlock(channel);
-    }
+    channel_check_driver(channel, copy(endpoint, &on, store, job));
     return frame_end(channel, job->side, frame, LOAN_COPIED);
 }
 

@@ -30,7 +30,7 @@ static bool load_function(gl_get_proc_address *proc_address, const char *name, v
     return found != NULL;
 }
 
-/* Such as 45. The string of OpenGL ES starts with a word, and gives 0. */
+/* The string of OpenGL ES starts with a word, and gives 0. */
 static long version_of(const gl_driver *gl) {
     const char *text = (const char *)gl->glGetString(GL_VERSION);
     char *end = NULL;
@@ -44,7 +44,8 @@ static void find_features(gl_driver *gl) {
         bool *feature;
     } features[] = {{"GL_ARB_texture_storage", &gl->has_texture_storage},
                     {"GL_ARB_copy_image", &gl->has_copy_image},
-                    {"GL_ARB_direct_state_access", &gl->has_direct_state},
+                    {"GL_ARB_direct_state_access", &gl->has_target_query},
+                    {"GL_EXT_shader_image_load_formatted", &gl->has_formatless_loads},
                     {"GL_ARB_buffer_storage", &gl->has_buffer_storage},
                     {"GL_ARB_query_buffer_object", &gl->has_query_buffer},
                     {"GL_ARB_shader_image_load_store", &gl->has_barriers},
@@ -66,11 +67,19 @@ bool gl_driver_load(gl_driver *gl, gl_get_proc_address *proc_address) {
     bool found = true;
 #define LOAD(name) found &= load_function(proc_address, #name, &gl->name);
     GL_CORE_FUNCTIONS(LOAD)
-    if (!found || version_of(gl) < 33) {
+    gl->version = found ? version_of(gl) : 0;
+    if (gl->version < 33) {
         return false;
     }
     GL_OPTIONAL_FUNCTIONS(LOAD)
 #undef LOAD
     find_features(gl);
+    GLint profile = 0;
+    gl->glGetIntegerv(GL_CONTEXT_PROFILE_MASK, &profile);
+    gl->is_compatibility = profile & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT;
+    /* Mesa tells a texture's target only in a core context. */
+    if (gl->is_compatibility && strstr((const char *)gl->glGetString(GL_VERSION), "Mesa")) {
+        gl->has_target_query = false;
+    }
     return true;
 }

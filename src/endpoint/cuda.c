@@ -24,9 +24,11 @@ static void close_endpoint(fpass_endpoint *endpoint) {
     endpoint_scope scope;
     if (endpoint->info.queue.handle) {
         bool entered = enter(endpoint, &scope) == FPASS_OK;
-        cuda->cu->cuStreamDestroy(endpoint->info.queue.handle);
-        if (endpoint->service_queue) {
-            cuda->cu->cuStreamDestroy(endpoint->service_queue);
+        cu_stream streams[] = {endpoint->info.queue.handle, endpoint->service_queue,
+                               endpoint->upload_queue};
+        for (size_t index = 0; index < sizeof streams / sizeof(cu_stream) && streams[index];
+             index++) {
+            cuda->cu->cuStreamDestroy(streams[index]);
         }
         if (entered) {
             leave(endpoint, &scope);
@@ -123,6 +125,8 @@ static fpass_status create_streams(fpass_endpoint *endpoint) {
     endpoint->info.queue = fpass_cuda_stream(stream);
     CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
     endpoint->service_queue = stream;
+    CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
+    endpoint->upload_queue = stream;
     return FPASS_OK;
 }
 

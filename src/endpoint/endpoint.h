@@ -80,6 +80,7 @@ typedef struct handover {
     uint64_t value;
     const memory *planes;
     uint32_t count;
+    mark *after; /* A CUDA or OpenCL signal sets it. */
 } handover;
 
 typedef struct endpoint_scope {
@@ -115,6 +116,8 @@ typedef struct endpoint_ops {
 
     fpass_status (*mark_create)(fpass_endpoint *, mark *);
     void (*mark_destroy)(fpass_endpoint *, mark *);
+    /* Says that the next mark_set need only follow the copies made so far. */
+    void (*note_read)(fpass_endpoint *, mark *);
     fpass_status (*mark_set)(fpass_endpoint *, void *queue, mark *);
     /* Behind the work of every queue, for when the one in question may be gone. */
     fpass_status (*mark_everything)(fpass_endpoint *, mark *);
@@ -141,6 +144,7 @@ struct fpass_endpoint {
     unsigned epoch;
     /* Carries only hand-overs and never a kernel, so that GL may wait for it. */
     void *service_queue;
+    void *upload_queue; /* Carries frames from the host, ahead of their reader. */
 
     atomic_uint users;      /* The caller's handle, channels and holds. */
     atomic_uint references; /* One for all users, and one for each registration still in GL. */

@@ -105,6 +105,7 @@ static void describe_context(gl_endpoint *self) {
 
 static void delete_own_names(gl_endpoint *self) {
     self->gl.glDeleteFramebuffers(1, &self->framebuffer);
+    self->gl.glDeleteProgram(self->copy_program);
     self->gl.glDeleteSync(self->token);
 }
 
@@ -125,6 +126,7 @@ fpass_status gl_adopt_context(fpass_endpoint *endpoint) {
     describe_context(self);
     self->token = self->gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     self->gl.glGenFramebuffers(1, &self->framebuffer);
+    gl_shader_copy_prepare(self);
     fpass_status status = gl_check_setup(endpoint, "opening the endpoint");
     if (status != FPASS_OK) {
         delete_own_names(self);
@@ -163,6 +165,7 @@ static const endpoint_ops gl_ops = {
     .copy = gl_copy,
     .mark_create = gl_mark_create,
     .mark_destroy = gl_mark_destroy,
+    .note_read = gl_note_read,
     .mark_set = gl_mark_set,
     .mark_poll = gl_mark_poll,
     .can_import = can_import,

@@ -19,7 +19,7 @@ typedef struct gl_endpoint {
     /* Exists only in our context, and only until that is lost. It tells the context
      * from a later one at the same address, and asks nothing that the caller might miss. */
     GLsync token;
-    GLuint framebuffer;
+    GLuint framebuffer, copy_program;
     uint8_t driver_uuid[16];
     bool is_software;
 } gl_endpoint;
@@ -61,7 +61,12 @@ fpass_status gl_copy(fpass_endpoint *, void *queue, memory *target, memory *sour
                      const plane_layout *);
 bool gl_can_read_texture(fpass_endpoint *, GLuint texture);
 
+/* gl_shader_copy.c. The textures are complete, and of one format. False if it cannot run. */
+void gl_shader_copy_prepare(gl_endpoint *self);
+bool gl_shader_copy(const gl_endpoint *self, GLuint target, GLuint source, const plane_layout *);
+
 /* gl_order.c */
+void gl_note_read(fpass_endpoint *, mark *);
 fpass_status gl_mark_create(fpass_endpoint *, mark *);
 void gl_mark_destroy(fpass_endpoint *, mark *);
 fpass_status gl_mark_set(fpass_endpoint *, void *queue, mark *);

@@ -30,6 +30,23 @@ static void swap_store(const gl_driver *gl, const pixel_store *store, GLint valu
     }
 }
 
+enum { TRANSFER_VALUES = 9 };
+
+/* Likewise for the scales, biases and maps that a compatibility context applies to pixels. */
+static void swap_pixel_transfer(const gl_driver *gl, GLfloat values[TRANSFER_VALUES]) {
+    static const GLenum names[TRANSFER_VALUES] = {GL_RED_SCALE,   GL_GREEN_SCALE, GL_BLUE_SCALE,
+                                                  GL_ALPHA_SCALE, GL_RED_BIAS,    GL_GREEN_BIAS,
+                                                  GL_BLUE_BIAS,   GL_ALPHA_BIAS,  GL_MAP_COLOR};
+    for (int index = 0; index < TRANSFER_VALUES && gl->is_compatibility; index++) {
+        GLfloat before = 0;
+        gl->glGetFloatv(names[index], &before);
+        if (before != values[index]) {
+            gl->glPixelTransferf(names[index], values[index]);
+        }
+        values[index] = before;
+    }
+}
+
 /* With a pixel buffer bound, GL takes an offset for the pointer. */
 static void *row_of(const memory *rows, size_t row) {
     uintptr_t start = rows->name ? rows->offset : (uintptr_t)rows->data;
@@ -111,7 +128,11 @@ static void copy_texture(const gl_endpoint *self, const memory *target, const me
     const gl_driver *gl = &self->gl;
     GLsizei width = (GLsizei)plane->width;
     GLsizei height = (GLsizei)plane->height;
-    if (gl->has_copy_image && target->gl.raw_format == source->gl.raw_format) {
+    bool same_format = target->gl.raw_format == source->gl.raw_format;
+    if (same_format && gl_shader_copy(self, target->name, source->name, plane)) {
+        return;
+    }
+    if (same_format && gl->has_copy_image) {
         gl->glCopyImageSubData(source->name, GL_TEXTURE_2D, 0, 0, 0, 0, target->name, GL_TEXTURE_2D,
                                0, 0, 0, 0, width, height, 1);
         return;
@@ -150,6 +171,8 @@ fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memo
                      const plane_layout *plane) {
     (void)queue;
     const gl_endpoint *self = (gl_endpoint *)endpoint;
+    GLfloat transfer[TRANSFER_VALUES] = {1, 1, 1, 1};
+    swap_pixel_transfer(&self->gl, transfer);
     if (target->kind == MEMORY_HOST && source->kind == MEMORY_HOST) {
         host_copy(target, source, plane);
     } else if (target->kind == MEMORY_IMAGE && source->kind == MEMORY_IMAGE) {
@@ -161,5 +184,6 @@ fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memo
     } else {
         copy_rows(&self->gl, target, source, plane);
     }
+    swap_pixel_transfer(&self->gl, transfer);
     return FPASS_OK;
 }

@@ -127,7 +127,7 @@ static bool is_surely_complete(const gl_driver *gl) {
 static fpass_status inspect_texture(fpass_endpoint *endpoint, memory *found) {
     const gl_driver *gl = gl_of(endpoint);
     GLint target = gl->glIsTexture(found->name) ? GL_TEXTURE_2D : GL_NONE;
-    if (target != GL_NONE && gl->has_direct_state) {
+    if (target != GL_NONE && gl->has_target_query) {
         gl->glGetTextureParameteriv(found->name, GL_TEXTURE_TARGET, &target);
     }
     if (target != GL_TEXTURE_2D) {

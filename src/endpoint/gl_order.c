@@ -17,7 +17,25 @@ fpass_status gl_mark_create(fpass_endpoint *endpoint, mark *point) {
     return gl_check_setup(endpoint, "making a query");
 }
 
+/* Returns whether there was one, and it had been reached. */
+static bool drop_fence(const gl_driver *gl, mark *point) {
+    bool reached = point->event && gl->glClientWaitSync(point->event, 0, 0) == GL_ALREADY_SIGNALED;
+    gl->glDeleteSync(point->event);
+    point->event = NULL;
+    return reached;
+}
+
+/* A stamp makes the GPU wait, which beside a long kernel costs GL a time slice. An upload has
+ * mostly ended by the time its slot is given back, and then a fence tells so for free. */
+void gl_note_read(fpass_endpoint *endpoint, mark *point) {
+    if (point->stamp) {
+        drop_fence(gl_of(endpoint), point);
+        point->event = gl_of(endpoint)->glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    }
+}
+
 void gl_mark_destroy(fpass_endpoint *endpoint, mark *point) {
+    drop_fence(gl_of(endpoint), point);
     gl_of(endpoint)->glDeleteQueries(1, &point->query);
     gl_of(endpoint)->glDeleteBuffers(1, &point->buffer);
 }
@@ -31,8 +49,9 @@ fpass_status gl_mark_poll(fpass_endpoint *endpoint, const mark *point) {
 fpass_status gl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
     (void)queue;
     const gl_driver *gl = gl_of(endpoint);
-    if (!point->stamp) {
-        return FPASS_OK; /* Without mapped memory, copies end before they return. */
+    /* Without mapped memory, copies end before they return. */
+    if (!point->stamp || drop_fence(gl, point)) {
+        return FPASS_OK;
     }
     *point->stamp = 0;
     gl->glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);

@@ -7,10 +7,12 @@ static void close_endpoint(fpass_endpoint *endpoint) {
     opencl_endpoint *opencl = (opencl_endpoint *)endpoint;
     if (endpoint->service_queue) {
         opencl->cl->clFinish(endpoint->service_queue);
-        opencl->cl->clReleaseCommandQueue(endpoint->service_queue);
     }
-    if (endpoint->info.queue.handle) {
-        opencl->cl->clReleaseCommandQueue(endpoint->info.queue.handle);
+    cl_command_queue queues[] = {endpoint->info.queue.handle, endpoint->service_queue,
+                                 endpoint->upload_queue};
+    for (size_t index = 0; index < sizeof queues / sizeof(cl_command_queue) && queues[index];
+         index++) {
+        opencl->cl->clReleaseCommandQueue(queues[index]);
     }
     if (opencl->context) {
         opencl->cl->clReleaseContext(opencl->context);
@@ -106,7 +108,8 @@ static fpass_status start(opencl_endpoint *opencl, const fpass_opencl_desc *desc
     opencl->base.info.context = opencl->context;
     opencl->base.info.queue.api = FPASS_API_OPENCL;
     TRY(create_queue(opencl, &opencl->base.info.queue.handle));
-    return create_queue(opencl, &opencl->base.service_queue);
+    TRY(create_queue(opencl, &opencl->base.service_queue));
+    return create_queue(opencl, &opencl->base.upload_queue);
 }
 
 fpass_status fpass_opencl_open(const fpass_opencl_desc *desc, fpass_endpoint **endpoint) {

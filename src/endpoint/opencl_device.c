@@ -26,9 +26,6 @@ fpass_status opencl_status(cl_int result, const char *function) {
         return FAIL(FPASS_ERROR_LIMIT,
                     "the frame is larger than this OpenCL device allows in %s; send it in parts",
                     function);
-    case CL_IMAGE_FORMAT_NOT_SUPPORTED:
-        return FAIL(FPASS_ERROR_UNAVAILABLE,
-                    "this OpenCL device has no images of that format; use FPASS_ACCESS_LINEAR");
     default:
         return FAIL(FPASS_ERROR_DEVICE,
                     "%s failed with OpenCL error %d; look for a kernel that faulted, or check the "

@@ -12,6 +12,27 @@ static cl_image_format image_format(const plane_layout *plane) {
     return (cl_image_format){orders[plane->channels], types[plane->sample]};
 }
 
+static bool same_format(cl_image_format a, cl_image_format b) {
+    return a.image_channel_order == b.image_channel_order &&
+           a.image_channel_data_type == b.image_channel_data_type;
+}
+
+static fpass_status check_image_format(const opencl_endpoint *opencl, cl_image_format wanted) {
+    enum { MOST_FORMATS = 256 };
+    const opencl_driver *cl = opencl->cl;
+    cl_image_format formats[MOST_FORMATS];
+    cl_uint count = 0;
+    OPENCL_TRY(clGetSupportedImageFormats, opencl->context, CL_MEM_READ_WRITE,
+               CL_MEM_OBJECT_IMAGE2D, MOST_FORMATS, formats, &count);
+    for (cl_uint index = 0; index < count && index < MOST_FORMATS; index++) {
+        if (same_format(formats[index], wanted)) {
+            return FPASS_OK;
+        }
+    }
+    return FAIL(FPASS_ERROR_UNAVAILABLE,
+                "this OpenCL device has no images of that format; use FPASS_ACCESS_LINEAR");
+}
+
 static cl_image_desc image_desc(const plane_layout *plane) {
     return (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D,
                            .image_width = plane->width,
@@ -56,6 +77,7 @@ fpass_status opencl_allocate(fpass_endpoint *endpoint, memory_kind kind, const p
         TRY(create_buffer(opencl, CL_MEM_READ_WRITE, made->bytes, &made->object));
     } else {
         cl_image_format format = image_format(plane);
+        TRY(check_image_format(opencl, format));
         cl_image_desc desc = image_desc(plane);
         cl_int result = CL_SUCCESS;
         made->object =
@@ -94,6 +116,7 @@ fpass_status opencl_import_memory(fpass_endpoint *endpoint, export_handle *handl
             opencl->context, properties, CL_MEM_READ_WRITE, made->bytes, NULL, &result);
     } else {
         cl_image_format format = image_format(plane);
+        TRY(check_image_format(opencl, format));
         cl_image_desc desc = image_desc(plane);
         made->object = cl->clCreateImageWithProperties(
             opencl->context, properties, CL_MEM_READ_WRITE, &format, &desc, NULL, &result);
@@ -235,8 +258,7 @@ static bool formats_differ(const opencl_driver *cl, const memory *a, const memor
     cl_image_format formats[2] = {{0}};
     cl->clGetImageInfo(a->object, CL_IMAGE_FORMAT, sizeof *formats, &formats[0], NULL);
     cl->clGetImageInfo(b->object, CL_IMAGE_FORMAT, sizeof *formats, &formats[1], NULL);
-    return formats[0].image_channel_order != formats[1].image_channel_order ||
-           formats[0].image_channel_data_type != formats[1].image_channel_data_type;
+    return !same_format(formats[0], formats[1]);
 }
 
 fpass_status opencl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memory *source,

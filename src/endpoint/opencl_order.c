@@ -47,10 +47,7 @@ void opencl_mark_destroy(fpass_endpoint *endpoint, mark *point) {
     opencl_of(endpoint)->clReleaseEvent(point->event);
 }
 
-fpass_status opencl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
-    const opencl_driver *cl = opencl_of(endpoint);
-    cl_event event = NULL;
-    OPENCL_TRY(clEnqueueMarkerWithWaitList, queue, 0, NULL, &event);
+static fpass_status mark_with(const opencl_driver *cl, void *queue, cl_event event, mark *point) {
     if (point->event) {
         cl->clReleaseEvent(point->event);
     }
@@ -59,6 +56,13 @@ fpass_status opencl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point)
     OPENCL_TRY(clFlush, queue);
     point->pending = true;
     return FPASS_OK;
+}
+
+fpass_status opencl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
+    const opencl_driver *cl = opencl_of(endpoint);
+    cl_event event = NULL;
+    OPENCL_TRY(clEnqueueMarkerWithWaitList, queue, 0, NULL, &event);
+    return mark_with(cl, queue, event, point);
 }
 
 fpass_status opencl_mark_wait(fpass_endpoint *endpoint, void *queue, const mark *point) {
@@ -128,6 +132,8 @@ fpass_status opencl_signal(fpass_endpoint *endpoint, void *queue, const handover
     const opencl_sharing *sharing = sharing_of(endpoint);
     TRY(opencl_status(enqueue_planes(sharing->release, queue, step),
                       "clEnqueueReleaseExternalMemObjectsKHR"));
-    return opencl_status(sharing->signal(queue, 1, &step->semaphore->object, NULL, 0, NULL, NULL),
-                         "clEnqueueSignalSemaphoresKHR");
+    cl_event event = NULL;
+    TRY(opencl_status(sharing->signal(queue, 1, &step->semaphore->object, NULL, 0, NULL, &event),
+                      "clEnqueueSignalSemaphoresKHR"));
+    return mark_with(opencl_of(endpoint), queue, event, step->after);
 }

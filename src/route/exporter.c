@@ -142,7 +142,11 @@ void exporter_force_signal(const exporter *from, VkSemaphore stuck, uint64_t val
     if (value) {
         VkSemaphoreSignalInfo signal = {
             .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = stuck, .value = value};
-        from->vk->vkSignalSemaphore(from->device, &signal);
+        uint64_t reached = 0;
+        from->vk->vkGetSemaphoreCounterValue(from->device, stuck, &reached);
+        if (reached < value) {
+            from->vk->vkSignalSemaphore(from->device, &signal);
+        }
         return;
     }
     VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,

@@ -110,6 +110,7 @@ static void retire(storage *store) {
 
 /* Both of these let go of the lock meanwhile. The part that they free keeps the struct. */
 static void free_other_parts(storage *store) {
+    store->freeing = true;
     unlock();
     storage_free_other_parts(store);
     lock();
@@ -130,14 +131,14 @@ static void free_gl_names(storage *store, side which, bool context_is_current) {
 }
 
 static bool is_due(const storage *store) {
-    return store->retired && store->has_other_parts && !store->discarding;
+    return store->retired && store->has_other_parts;
 }
 
 /* Frees one storage that the GPU is done with. Returns whether any is left. */
 static bool work(void) {
     bool any_due = false;
     for (storage *store = janitor.all; store; store = store->next) {
-        if (!is_due(store)) {
+        if (!is_due(store) || store->freeing) {
             continue;
         }
         any_due = true;
@@ -192,7 +193,7 @@ void janitor_discard(storage *store) {
     }
     side gl = pairing_gl_side(&store->pair);
     lock();
-    store->discarding = true;
+
     retire(store);
     if (gl == SIDES) {
         store->has_gl_names[WRITER] = store->has_gl_names[READER] = false; /* None were made. */
@@ -226,6 +227,18 @@ void janitor_collect(fpass_endpoint *gl) {
     side which = WRITER;
     for (storage *store; (store = find_resident(gl, true, &which));) {
         free_gl_names(store, which, true);
+    }
+    unlock();
+}
+
+void janitor_rescue_from(const fpass_endpoint *gl) {
+    lock();
+    for (storage *store = janitor.all; store; store = store->next) {
+        side which = store->side[WRITER].endpoint == gl ? WRITER : READER;
+        if (store->has_gl_names[which] && store->side[which].endpoint == gl && !store->freeing &&
+            store->route->rescue) {
+            store->route->rescue(store, which);
+        }
     }
     unlock();
 }

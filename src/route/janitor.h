@@ -17,6 +17,8 @@ void janitor_discard(storage *store);
 
 /* GL-side: deletes the names of storage that has gone. */
 void janitor_collect(fpass_endpoint *gl);
+/* GL-side: gives the signals that a lost context never will, for live storage and released. */
+void janitor_rescue_from(const fpass_endpoint *gl);
 /* FPASS_AGAIN if by then the GPU still uses released storage in this context's memory. */
 fpass_status janitor_wait_for_gl_memory(fpass_endpoint *gl, uint64_t deadline_ns);
 /* Takes the names of all storage, live or not, out of the context. */

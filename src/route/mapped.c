@@ -26,6 +26,16 @@ static fpass_status run_in_cuda(mapped_storage *self, cuda_step *step) {
     return endpoint_leave(cuda, &scope, step(self, cuda_of(cuda), cuda->service_queue));
 }
 
+static void clean_up_in_cuda(mapped_storage *self, cuda_step *step) {
+    fpass_endpoint *cuda = self->cuda->endpoint;
+    endpoint_scope scope;
+    bool entered = endpoint_enter(cuda, &scope) == FPASS_OK;
+    step(self, cuda_of(cuda), cuda->service_queue);
+    if (entered) {
+        endpoint_leave(cuda, &scope, FPASS_OK);
+    }
+}
+
 static fpass_status probe(const pairing *pair, const frame_layout *layout) {
     side gl_side = pairing_gl_side(pair);
     if (gl_side == SIDES || pair->endpoint[other_side(gl_side)]->api != FPASS_API_CUDA) {
@@ -131,7 +141,10 @@ static fpass_status build(storage *store) {
     side gl = pairing_gl_side(&store->pair);
     self->gl = &store->side[gl];
     self->cuda = &store->side[other_side(gl)];
-    store->gpu_waits = store->in_gl_memory = store->entangled = true;
+    /* A stream that waits for an event behind a map spins out a whole time slice before GL may
+     * run, which is six times slower than having the CUDA side's thread wait. */
+    store->gpu_waits[gl] = true;
+    store->in_gl_memory = store->entangled = true;
     /* Unregistering waits for a GL-side call, which may come after the CUDA endpoint's end. */
     self->cuda->endpoint->references++;
 
@@ -171,7 +184,7 @@ static fpass_status unregister(mapped_storage *self, const cuda_driver *cu, cu_s
 static void leave_gl(storage *store, bool context_is_current) {
     mapped_storage *self = (mapped_storage *)store;
     if (context_is_current) {
-        run_in_cuda(self, unregister);
+        clean_up_in_cuda(self, unregister);
     }
     endpoint_unreference(self->cuda->endpoint);
 }
@@ -188,7 +201,7 @@ static fpass_status destroy_surfaces(mapped_storage *self, const cuda_driver *cu
 }
 
 static void destroy(storage *store) {
-    run_in_cuda((mapped_storage *)store, destroy_surfaces);
+    clean_up_in_cuda((mapped_storage *)store, destroy_surfaces);
 }
 
 const route mapped_route = {.name = "mapped",

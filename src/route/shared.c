@@ -9,12 +9,10 @@
 #include "endpoint/gl.h"
 #include "route/exporter.h"
 
-#include <stdlib.h>
-
 typedef struct shared_semaphore {
     VkSemaphore exported;
     semaphore seen_by[SIDES];
-    uint64_t signals;
+    uint64_t signals, forced;
 } shared_semaphore;
 
 typedef struct shared_storage {
@@ -41,7 +39,7 @@ static fpass_status find_exporter(const pairing *pair, const exporter **from, bo
         return FAIL(FPASS_ERROR_UNAVAILABLE, "GL runs on another GPU; " SAME_GPU_CURE);
     }
     TRY(exporter_get(gl->info.uuid, ((gl_endpoint *)gl)->driver_uuid, from));
-    *timelines = *timelines && gl_timelines && (*from)->has_timelines && !getenv("FPX_BINARY");
+    *timelines = *timelines && gl_timelines && (*from)->has_timelines;
     return FPASS_OK;
 }
 
@@ -103,21 +101,26 @@ static fpass_status give(storage *store, side which, void *queue) {
     shared_storage *self = (shared_storage *)store;
     handover step = handover_of(self, which, which);
     step.value++;
+    step.after = &store->side[which].mark;
     TRY(ENDPOINT_CALL(store->side[which].endpoint, signal, queue, &step));
     self->signalled_by[which].signals++;
     self->outstanding = which;
 
-    storage_side *compute = &store->side[self->compute];
-    if (which == self->gl) {
-        if (which == READER) {
-            return FPASS_OK;
-        }
-        /* The service queue takes a GL writer's signal, so that any thread can tell when
-         * the frame has finished. */
-        queue = compute->endpoint->service_queue;
-        TRY(wait_for_signal(self, self->compute, queue));
+    return FPASS_OK;
+}
+
+/* The service queue waits for a GL writer's signal, so that any thread can tell when the frame
+ * has finished. The reader still waits on a timeline itself: behind an event, its queue would
+ * spin out a whole time slice before it let GL run. */
+static fpass_status publish(storage *store) {
+    shared_storage *self = (shared_storage *)store;
+    if (self->gl != WRITER || !store->watched) {
+        return FPASS_OK;
     }
-    return mark_set(compute->endpoint, queue, &compute->mark);
+    storage_side *reader = &store->side[READER];
+    TRY(wait_for_signal(self, READER, reader->endpoint->service_queue));
+    self->outstanding = self->timelines ? WRITER : SIDES;
+    return mark_set(reader->endpoint, reader->endpoint->service_queue, &reader->mark);
 }
 
 static fpass_status build(storage *store) {
@@ -125,7 +128,7 @@ static fpass_status build(storage *store) {
     self->gl = pairing_gl_side(&store->pair);
     self->compute = other_side(self->gl);
     self->outstanding = SIDES;
-    store->gpu_waits = true;
+    store->gpu_waits[WRITER] = store->gpu_waits[READER] = true;
     TRY(find_exporter(&store->pair, &self->from, &self->timelines));
 
     memory_kind kind = storage_crossing_kind(store);
@@ -151,10 +154,11 @@ static fpass_status build(storage *store) {
     return gl_check_setup(store->side[self->gl].endpoint, "signalling a semaphore");
 }
 
-static void rescue(storage *store) {
+static void rescue(storage *store, side failed) {
     shared_storage *self = (shared_storage *)store;
-    shared_semaphore *stuck = &self->signalled_by[self->compute];
-    if (stuck->signals > 0) {
+    shared_semaphore *stuck = &self->signalled_by[failed];
+    if (stuck->forced < stuck->signals) {
+        stuck->forced = stuck->signals;
         exporter_force_signal(self->from, stuck->exported, self->timelines ? stuck->signals : 0);
     }
 }
@@ -187,6 +191,7 @@ const route shared_route = {.name = "shared",
                             .build = build,
                             .take = take,
                             .give = give,
+                            .publish = publish,
                             .rescue = rescue,
                             .leave_gl = leave_gl,
                             .destroy = destroy};

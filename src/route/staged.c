@@ -9,7 +9,6 @@
 #include "endpoint/gl.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct staged_storage {
     storage base;
@@ -66,8 +65,7 @@ static bool pin_back(storage *store, side which) {
     for (uint32_t index = 0; index < store->layout.planes; index++) {
         if (ENDPOINT_CALL(store->side[which].endpoint, pin, &store->side[which].back[index]) !=
             FPASS_OK) {
-            log_write(&store->side[which].endpoint->log, FPASS_LOG_INFO, "FPX pin: %s",
-                      fpass_last_error());
+
             free_back(store, which);
             return false;
         }
@@ -125,8 +123,10 @@ static fpass_status build(storage *store) {
         store->copies++;
     }
     store->in_gl_memory = api_of(store, owner) == FPASS_API_GL && (shares || owner == WRITER);
-    store->gpu_waits =
+    bool both_cuda =
         api_of(store, owner) == FPASS_API_CUDA && api_of(store, guest) == FPASS_API_CUDA;
+    store->gpu_waits[WRITER] = both_cuda;
+    store->gpu_waits[READER] = both_cuda || api_of(store, WRITER) == FPASS_API_CPU;
     for (side which = WRITER; which < SIDES; which++) {
         TRY(allocate_front(store, which));
         if (rank_as_owner(store, which) > 0) {
@@ -140,7 +140,7 @@ static void relay(staged_storage *self) {
     storage *store = &self->base;
     memory *source = store->side[WRITER].back;
     memory *target = store->side[READER].back;
-    if (!self->relayed && source[0].data != target[0].data) {
+    if (!self->relayed && !self->pages[0].data && source[0].data != target[0].data) {
         for (uint32_t index = 0; index < store->layout.planes; index++) {
             plane_layout whole = {.height = 1,
                                   .row_bytes = store->layout.format == FPASS_BUFFER
@@ -163,7 +163,7 @@ static fpass_status take(storage *store, side which, void *queue) {
     } else {
         self->relayed = false;
     }
-    if (store->gpu_waits) {
+    if (store->gpu_waits[which]) {
         TRY(mark_wait(own->endpoint, queue, &store->side[other_side(which)].mark));
     }
     return mark_wait(own->endpoint, queue, &own->mark);
@@ -171,6 +171,17 @@ static fpass_status take(storage *store, side which, void *queue) {
 
 static fpass_status give(storage *store, side which, void *queue) {
     return mark_set(store->side[which].endpoint, queue, &store->side[which].mark);
+}
+
+/* What the CPU has written is finished, and can go up while the reader is still busy. */
+static fpass_status publish(storage *store) {
+    storage_side *reader = &store->side[READER];
+    void *queue = reader->endpoint->upload_queue;
+    if (api_of(store, WRITER) != FPASS_API_CPU || !queue) {
+        return FPASS_OK;
+    }
+    TRY(storage_fill_front(store, queue));
+    return mark_set(reader->endpoint, queue, &reader->mark);
 }
 
 static fpass_status evacuate(storage *store) {
@@ -205,6 +216,7 @@ const route staged_route = {.name = "staged",
                             .build = build,
                             .take = take,
                             .give = give,
+                            .publish = publish,
                             .evacuate = evacuate,
                             .leave_gl = leave_gl,
                             .destroy = destroy};

@@ -32,6 +32,9 @@ fpass_status storage_create(const route *way, const pairing *pair, const frame_l
     store->copies = 1;
     janitor_register(store);
     fpass_status status = way->build(store);
+    if (store->entangled) { /* Only a map queues work on the way. */
+        status = storage_recover(store, WRITER, NULL, status);
+    }
     if (status != FPASS_OK) {
         failure cause;
         failure_keep(&cause, status);
@@ -83,9 +86,18 @@ static fpass_status copy_planes(storage *store, side which, void *queue, memory 
     return FPASS_OK;
 }
 
+static fpass_status read_back(storage *store, void *queue, memory *target) {
+    storage_side *reader = &store->side[READER];
+    TRY(copy_planes(store, READER, queue, target, reader->back));
+    if (reader->endpoint->ops->note_read) {
+        reader->endpoint->ops->note_read(reader->endpoint, &reader->mark);
+    }
+    return FPASS_OK;
+}
+
 fpass_status storage_fill_front(storage *store, void *queue) {
     if (has_front(store, READER) && !store->front_filled) {
-        TRY(copy_planes(store, READER, queue, store->side[READER].front, store->side[READER].back));
+        TRY(read_back(store, queue, store->side[READER].front));
         store->front_filled = true;
     }
     return FPASS_OK;
@@ -100,12 +112,17 @@ fpass_status storage_take(storage *store, side which, void *queue, bool copying)
     return which == READER && !copying ? storage_fill_front(store, queue) : FPASS_OK;
 }
 
-fpass_status storage_give(storage *store, side which, void *queue, bool publish_front) {
-    storage_side *own = &store->side[which];
-    if (publish_front && has_front(store, which)) {
-        TRY(copy_planes(store, which, queue, own->back, own->front));
-    }
+fpass_status storage_give(storage *store, side which, void *queue) {
     return store->route->give(store, which, queue);
+}
+
+fpass_status storage_publish(storage *store, void *queue, bool copying) {
+    storage_side *writer = &store->side[WRITER];
+    if (!copying && has_front(store, WRITER)) {
+        TRY(copy_planes(store, WRITER, queue, writer->back, writer->front));
+    }
+    TRY(storage_give(store, WRITER, queue));
+    return store->route->publish ? store->route->publish(store) : FPASS_OK;
 }
 
 fpass_status storage_copy(storage *store, side which, void *queue, memory *planes) {
@@ -113,14 +130,32 @@ fpass_status storage_copy(storage *store, side which, void *queue, memory *plane
     if (which == WRITER) {
         return copy_planes(store, which, queue, own->back, planes);
     }
-    return copy_planes(store, which, queue, planes, store->front_filled ? own->front : own->back);
+    return store->front_filled ? copy_planes(store, which, queue, planes, own->front)
+                               : read_back(store, queue, planes);
 }
 
 fpass_status storage_abandon(storage *store, side which, void *queue) {
     storage_side *own = &store->side[which];
     return own->endpoint->ops->mark_everything
                ? ENDPOINT_CALL(own->endpoint, mark_everything, &own->mark)
-               : storage_give(store, which, queue, false);
+               : storage_give(store, which, queue);
+}
+
+fpass_status storage_recover(storage *store, side which, void *queue, fpass_status status) {
+    if (status == FPASS_OK) {
+        return status;
+    }
+    failure cause;
+    failure_keep(&cause, status);
+    for (side each = WRITER; each < SIDES; each++) {
+        storage_side *own = &store->side[each];
+        if (own->endpoint->ops->mark_everything && own->mark.event) {
+            ENDPOINT_CALL(own->endpoint, mark_everything, &own->mark);
+        } else if (own->endpoint->api == FPASS_API_OPENCL && each == which && queue) {
+            mark_set(own->endpoint, queue, &own->mark);
+        }
+    }
+    return failure_report(&cause);
 }
 
 static fpass_status poll_sides(storage *store, bool gl) {
@@ -130,7 +165,7 @@ static fpass_status poll_sides(storage *store, bool gl) {
         }
         fpass_status status = mark_poll(store->side[which].endpoint, &store->side[which].mark);
         if (status < 0 && store->route->rescue) {
-            store->route->rescue(store);
+            store->route->rescue(store, which);
         }
         TRY(status);
     }

@@ -36,8 +36,10 @@ typedef struct route {
     /* Makes the back usable by work queued from now on, and hands it on after that work. */
     fpass_status (*take)(storage *, side, void *queue);
     fpass_status (*give)(storage *, side, void *queue);
-    /* The rest may be NULL. Frees GL from a wait behind compute work that has faulted. */
-    void (*rescue)(storage *);
+    /* The rest may be NULL. Follows a writer's `give`, unless it cancelled. */
+    fpass_status (*publish)(storage *);
+    /* Frees the other side from its waits for one that has faulted or been lost. */
+    void (*rescue)(storage *, side failed);
     /* Moves a finished frame that GL wrote out of GL's memory; FPASS_AGAIN if it cannot. */
     fpass_status (*evacuate)(storage *);
     /* The route's own GL objects, before the planes go; and its others, after. */
@@ -60,14 +62,15 @@ struct storage {
     uint32_t copies;
     uint64_t bytes_used;
 
-    bool gpu_waits;    /* `take` orders the GPU, so a frame need not have finished. */
-    bool in_gl_memory; /* The side that is not GL touches memory that goes with GL's context. */
-    bool entangled;    /* CUDA holds that memory too, and has to let go before GL does. */
-    bool front_filled; /* The reader's front holds the frame. */
+    bool gpu_waits[SIDES]; /* `take` orders that side's GPU, so earlier work need not have ended. */
+    bool in_gl_memory;     /* The side that is not GL touches memory that goes with GL's context. */
+    bool entangled;        /* CUDA holds that memory too, and has to let go before GL does. */
+    bool front_filled;     /* The reader's front holds the frame. */
+    bool watched; /* Someone will ask when this frame has finished, though the GPU could wait. */
 
     /* The janitor's. */
     atomic_uint users;
-    bool has_gl_names[SIDES], has_other_parts, retired, discarding;
+    bool has_gl_names[SIDES], has_other_parts, retired, freeing;
     storage *next;
 };
 
@@ -79,11 +82,17 @@ memory *storage_lent_planes(storage *store, side which);
 
 /* With `copying`, the caller follows with storage_copy, and the front is left out. */
 fpass_status storage_take(storage *store, side which, void *queue, bool copying);
-fpass_status storage_give(storage *store, side which, void *queue, bool publish_front);
+fpass_status storage_give(storage *store, side which, void *queue);
+/* In place of storage_give, for a writer's frame that is to be read. */
+fpass_status storage_publish(storage *store, void *queue, bool copying);
 /* Into the frame from the writer's memory, or out of it into the reader's. */
 fpass_status storage_copy(storage *store, side which, void *queue, memory *planes);
 /* In place of storage_give, when the loan's queue may be gone. */
 fpass_status storage_abandon(storage *store, side which, void *queue);
+
+/* After a failed step the marks may not cover what is queued, so this sets them anew, lest the
+ * memory be freed under a kernel. Returns `status` with its message. */
+fpass_status storage_recover(storage *store, side which, void *queue, fpass_status status);
 
 /* FPASS_OK once all work on it has finished, else FPASS_AGAIN or a fault.
  * The second asks only about work outside GL, and never touches GL's memory. */
