@@ -8,13 +8,12 @@
 enum { MAX_TAPS = 8 };
 
 static const char vertex_shader[] =
-    "uniform mat2x3 to_luma;\n"
-    "uniform vec4 to_chroma;\n"
+    "uniform mat2x3 orientation;\n"
+    "uniform vec4 scale, offset;\n"
     "out vec4 at;\n" /* In the first plane, and in the others. */
     "void main() {\n"
     "    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;\n"
-    "    at.xy = vec3(corner, 1.0) * to_luma;\n"
-    "    at.zw = at.xy * to_chroma.xy + to_chroma.zw;\n"
+    "    at = (vec3(corner, 1.0) * orientation).xyxy * scale + offset;\n"
     "    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);\n"
     "}\n";
 
@@ -22,6 +21,7 @@ static const char fragment_shader[] =
     "uniform sampler2D planes[3];\n"
     "uniform mat3x4 to_rgb;\n"
     "uniform ivec2 taps;\n"
+    "uniform vec4 limit;\n"
     "in vec4 at;\n"
     "out vec4 colour;\n"
     "vec3 fetch(vec4 p) {\n"
@@ -35,13 +35,13 @@ static const char fragment_shader[] =
     "#endif\n"
     "}\n"
     "void main() {\n"
-    "#if AVERAGES\n"
+    "#if CAREFUL\n"
     "    vec4 across = dFdx(at), up = dFdy(at);\n"
     "    vec3 samples = vec3(0.0);\n"
     "    for (int y = 0; y < taps.y; y++)\n"
     "        for (int x = 0; x < taps.x; x++) {\n"
-    "            vec2 offset = (vec2(x, y) + 0.5) / vec2(taps) - 0.5;\n"
-    "            samples += fetch(at + offset.x * across + offset.y * up);\n"
+    "            vec2 shift = (vec2(x, y) + 0.5) / vec2(taps) - 0.5;\n"
+    "            samples += fetch(min(at + shift.x * across + shift.y * up, limit));\n"
     "        }\n"
     "    samples /= float(taps.x * taps.y);\n"
     "#else\n"
@@ -50,16 +50,18 @@ static const char fragment_shader[] =
     "    colour = vec4(vec4(samples, 1.0) * to_rgb, 1.0);\n"
     "}\n";
 
-static fpass_status use_program(image_painter *self, uint32_t planes, bool averages,
+static fpass_status use_program(image_painter *self, uint32_t planes, bool careful,
                                 const image_program **used) {
-    image_program *program = &self->programs[planes - 1][averages];
+    image_program *program = &self->programs[planes - 1][careful];
     if (!program->name) {
         char defines[64];
-        (void)snprintf(defines, sizeof defines, "#define PLANES %u\n#define AVERAGES %d\n", planes,
-                       averages);
+        (void)snprintf(defines, sizeof defines, "#define PLANES %u\n#define CAREFUL %d\n", planes,
+                       careful);
         CHECK(gl_program(&program->name, defines, vertex_shader, fragment_shader));
-        program->to_luma = glGetUniformLocation(program->name, "to_luma");
-        program->to_chroma = glGetUniformLocation(program->name, "to_chroma");
+        program->orientation = glGetUniformLocation(program->name, "orientation");
+        program->scale = glGetUniformLocation(program->name, "scale");
+        program->offset = glGetUniformLocation(program->name, "offset");
+        program->limit = glGetUniformLocation(program->name, "limit");
         program->to_rgb = glGetUniformLocation(program->name, "to_rgb");
         program->taps = glGetUniformLocation(program->name, "taps");
         glUseProgram(program->name);
@@ -120,7 +122,7 @@ fpass_status fpass_view_display_size(const fpass_frame *frame, uint32_t *width, 
     return FPASS_OK;
 }
 
-/* Maps (x, y, 1), from the viewport's bottom left, to the first plane's texture. */
+/* Maps (x, y, 1), from the viewport's bottom left, to the frame's own x and y, from 0 to 1. */
 static void set_orientation(GLint uniform, int turns, bool bottom_first) {
     static const GLfloat turned[4][2][3] = {{{1, 0, 0}, {0, -1, 1}},
                                             {{0, -1, 1}, {-1, 0, 1}},
@@ -133,26 +135,38 @@ static void set_orientation(GLint uniform, int turns, bool bottom_first) {
     glUniformMatrix2x3fv(uniform, 1, GL_FALSE, map);
 }
 
-/* One axis of the map from the first plane's texture to the others'. `lean` is -1 where chroma
- * sits on the first luma sample that it covers, 1 on the last, and 0 between them. */
-static void map_chroma(uint32_t size, uint32_t shift, int lean, GLfloat *scale, GLfloat *offset) {
-    double covered = 1U << shift, chroma_size = ceil(size / covered);
-    *scale = (GLfloat)(size / covered / chroma_size);
-    *offset = (GLfloat)(-lean * (covered - 1) / (2 * covered) / chroma_size);
+/* From the frame to its textures, along x and y of the first plane and then of the others. */
+typedef struct sampling {
+    GLfloat scale[4], offset[4];
+    GLfloat limit[4]; /* The middle of the last texel that belongs to the frame. */
+    bool cropped;
+} sampling;
+
+/* `lean` is -1 where a sample sits on the first pixel that it covers, 1 on the last, and 0
+ * between them. */
+static void map_axis(sampling *map, int axis, uint32_t pixels, uint32_t shift, int lean,
+                     uint32_t texture_size) {
+    double covered = 1U << shift, used = ceil(pixels / covered), size = fmax(used, texture_size);
+    map->scale[axis] = (GLfloat)(pixels / covered / size);
+    map->offset[axis] = (GLfloat)(-lean * (covered - 1) / (2 * covered) / size);
+    map->limit[axis] = (GLfloat)((used - 0.5) / size);
+    map->cropped |= used < size;
 }
 
-static void set_siting(GLint uniform, const fpass_frame *frame, const fpass_format_info *format) {
+static sampling sampling_of(const fpass_frame *frame, const fpass_format_info *format) {
     int32_t siting = frame->meta.siting;
     bool centred = siting == FPASS_SITING_CENTER || siting == FPASS_SITING_TOP ||
                    siting == FPASS_SITING_BOTTOM;
     int lean_down = (siting == FPASS_SITING_BOTTOM || siting == FPASS_SITING_BOTTOM_LEFT) -
                     (siting == FPASS_SITING_TOP || siting == FPASS_SITING_TOP_LEFT);
-    GLfloat map[4];
-    map_chroma(frame->width, format->chroma_shift_x, centred ? 0 : -1, &map[0], &map[2]);
-    map_chroma(frame->height, format->chroma_shift_y,
-               frame->meta.origin == FPASS_ORIGIN_BOTTOM ? -lean_down : lean_down, &map[1],
-               &map[3]);
-    glUniform4fv(uniform, 1, map);
+    const fpass_plane *first = &frame->plane[0], *last = &frame->plane[format->planes - 1];
+    sampling map = {0};
+    map_axis(&map, 0, frame->width, 0, 0, first->width);
+    map_axis(&map, 1, frame->height, 0, 0, first->height);
+    map_axis(&map, 2, frame->width, format->chroma_shift_x, centred ? 0 : -1, last->width);
+    map_axis(&map, 3, frame->height, format->chroma_shift_y,
+             frame->meta.origin == FPASS_ORIGIN_BOTTOM ? -lean_down : lean_down, last->height);
+    return map;
 }
 
 /* A bilinear tap covers two pixels, so shrinking further needs more, or fine detail shimmers. */
@@ -185,11 +199,14 @@ fpass_status image_paint(image_painter *self, const fpass_frame *frame, const ca
     shape shown = shape_of(frame);
     area fit = area_fit(shown.width, shown.height, target->width, target->height);
     GLint taps[] = {taps_for(shown.across, fit.width), taps_for(shown.down, fit.height)};
+    sampling map = sampling_of(frame, &format);
 
     const image_program *program;
-    CHECK(use_program(self, format.planes, taps[0] * taps[1] > 1, &program));
-    set_orientation(program->to_luma, shown.turns, frame->meta.origin == FPASS_ORIGIN_BOTTOM);
-    set_siting(program->to_chroma, frame, &format);
+    CHECK(use_program(self, format.planes, map.cropped || taps[0] * taps[1] > 1, &program));
+    set_orientation(program->orientation, shown.turns, frame->meta.origin == FPASS_ORIGIN_BOTTOM);
+    glUniform4fv(program->scale, 1, map.scale);
+    glUniform4fv(program->offset, 1, map.offset);
+    glUniform4fv(program->limit, 1, map.limit);
     glUniformMatrix3x4fv(program->to_rgb, 1, GL_FALSE, (const GLfloat *)&colours);
     glUniform2iv(program->taps, 1, taps);
     for (uint32_t i = 0; i < format.planes; i++) {

@@ -6,11 +6,12 @@
 
 typedef struct image_program {
     GLuint name;
-    GLint to_luma, to_chroma, to_rgb, taps;
+    GLint orientation, scale, offset, limit, to_rgb, taps;
 } image_program;
 
 typedef struct image_painter {
-    image_program programs[3][2]; /* By planes, and by whether it averages. */
+    /* By planes, and by whether it is careful: averages several taps, and keeps to a crop. */
+    image_program programs[3][2];
     GLuint nearest;
 } image_painter;
 

@@ -89,6 +89,47 @@ static void every_format_matches_the_reference(void **state) {
     }
 }
 
+/* Puts `part` in the first rows and columns of `whole`. */
+static void paste(const image *part, image *whole) {
+    for (uint32_t plane = 0; plane < part->layout.planes; plane++) {
+        size_t pixel = (size_t)part->layout.channels[plane] * part->layout.sample_bytes;
+        size_t row = pixel * image_plane_width(part, plane);
+        for (size_t y = 0; y < image_plane_height(part, plane); y++) {
+            memcpy((char *)whole->planes[plane] + y * pixel * image_plane_width(whole, plane),
+                   (const char *)part->planes[plane] + y * row, row);
+        }
+    }
+}
+
+static void nothing_past_a_crop_shows(void **state) {
+    static const fpass_format formats[] = {FPASS_RGBA8, FPASS_NV12, FPASS_YUV422P16};
+    stage *self = *state;
+    rng random = rng_seeded("view crops");
+    for (uint32_t round = 0; round < 12; round++) {
+        image part = random_image(formats[round % COUNT_OF(formats)], &random);
+        image whole = image_create(part.format, part.width + rng_between(&random, 0, 9),
+                                   part.height + rng_between(&random, 0, 9));
+        whole.meta = part.meta;
+        fill_with_noise(&whole, &random);
+        paste(&part, &whole);
+        fit_stage(self, &part, 1 + round % 2);
+
+        fpass_channel *channel = stage_send(self, &whole);
+        fpass_frame frame = FPASS_INIT(fpass_frame);
+        CHECK_OK(fpass_read_begin(channel, FPASS_NO_QUEUE, PATIENCE, &frame));
+        fpass_frame cropped = frame;
+        cropped.width = part.width;
+        cropped.height = part.height;
+        VIEW_OK(fpass_view_draw(self->view, &cropped));
+        CHECK_OK(fpass_read_end(channel, &frame));
+        fpass_channel_destroy(&channel);
+        stage_shoot(self);
+        expect_reference(self, &part, part.layout.planes > 1 ? 4.5 : 2);
+        image_free(&part);
+        image_free(&whole);
+    }
+}
+
 static void rgba_is_exact_at_its_own_size(void **state) {
     stage *self = *state;
     bool fits = stage_target == FPASS_VIEW_OFFSCREEN; /* A desktop may be smaller. */
@@ -255,6 +296,7 @@ static void a_bad_frame_is_refused_and_the_picture_stays(void **state) {
 int test_images(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(every_format_matches_the_reference),
+        STAGE_TEST(nothing_past_a_crop_shows),
         STAGE_TEST(rgba_is_exact_at_its_own_size),
         STAGE_TEST(colour_bars_have_their_published_values),
         STAGE_TEST(corners_follow_origin_and_rotation),
