@@ -2,19 +2,16 @@
 
 A channel alone would not do. A training loop runs ahead of its GPU until every slot is
 taken, and `show` could then only wait or lose the picture. Here a newer picture replaces the
-one that waits, and the display thread sends it on when the channel has room and the right size.
+one that waits, and the display thread sends it on when the channel has room.
 """
 
 import threading
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _abi, _cuda, _transfer
-from ._abi import check, core
+from . import _abi, _cuda
 from ._picture import Levels, paint_job, paint_on_host
-from ._strided import Strided, from_numpy
+from ._strided import Strided
 
 
 class HostPicture:
@@ -26,13 +23,11 @@ class HostPicture:
         self.height, self.width = image.shape[:2]
         self._samples = np.array(image.as_numpy())
         self._dtype, self._levels = image.dtype, levels
-        self._pixels: NDArray[Any] | None = None
 
-    def send(self, channel: _abi.Handle, writer: _abi.EndpointInfo, meta: _abi.Meta) -> bool:
-        if self._pixels is None:
-            self._pixels = paint_on_host(self._samples, self._dtype, self._levels)
-        memory = _transfer.describe(from_numpy(self._pixels))
-        return check(core.fpass_send(channel, writer.queue, 0, memory, meta))
+    def copy_into(self, frame: _abi.Frame) -> None:
+        plane, shape = frame.plane[0], (self.height, self.width, 4)
+        pixels = Strided(plane.data, shape, (plane.pitch, 4, 1), "uint8", 1, None, True, None)
+        paint_on_host(self._samples, self._dtype, self._levels, pixels.as_numpy())
 
 
 class DevicePicture:
@@ -75,14 +70,16 @@ class DevicePicture:
         if previous:
             self._device.recycle(previous)
 
-    def send(self, channel: _abi.Handle, writer: _abi.EndpointInfo, meta: _abi.Meta) -> bool:
-        memory = _abi.Memory(api=_abi.API_CUDA, width=self.width, height=self.height)
-        memory.plane[0].data = self._allocations[-1]
-        self._begin_use(writer.queue.handle)
-        sent = check(core.fpass_send(channel, writer.queue, 0, memory, meta))
-        if sent:
-            self._end_use(writer.queue.handle)
-        return sent
+    def copy_into(self, frame: _abi.Frame) -> None:
+        plane, stream = frame.plane[0], frame.queue.handle
+        job = _cuda.Job(
+            source=self._allocations[-1], row=self.width * 4, column=4, target=plane.data,
+            pitch=plane.pitch, width=self.width, height=self.height,
+            channels=1, target_channels=1, kind=4,
+        )  # fmt: skip
+        self._begin_use(stream)
+        self._device.launch("gather", job, stream)
+        self._end_use(stream)
 
     def free(self) -> None:
         if self._last_use:

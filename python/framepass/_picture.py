@@ -70,16 +70,16 @@ def paint_job(image: Strided, levels: Levels, target: int) -> _cuda.Job:
     )
 
 
-def paint_on_host(image: NDArray[Any], dtype: str, levels: Levels) -> NDArray[np.uint8]:
+def paint_on_host(image: NDArray[Any], dtype: str, levels: Levels, pixels: NDArray[Any]) -> None:
     """The twin of the `paint` kernel."""
-    height, width, channels = image.shape
-    pixels = np.zeros((height, width, 4), np.uint8)
+    channels = image.shape[2]
     pixels[..., 3] = 255
     for channel in range(min(channels, 3)):
         pixels[..., channel] = _to_levels(image[..., channel], dtype, levels)
     if channels == 1:
         pixels[..., 1] = pixels[..., 2] = pixels[..., 0]
-    return pixels
+    elif channels == 2:
+        pixels[..., 2] = 0
 
 
 def _to_levels(samples: NDArray[Any], dtype: str, levels: Levels) -> NDArray[Any]:

@@ -9,43 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _abi, _cuda
-from ._abi import check, core
-from ._endpoint import Endpoint, describe
+from ._abi import check
+from ._endpoint import describe
 from ._errors import ClosedError, Error
-from ._mailbox import Mailbox, Picture
+from ._feed import Feed, feed_for
+from ._mailbox import Mailbox
 
 _SMALLEST_WINDOW_SIDE = 512
 _SCREENSHOT_POLL_SECONDS = 0.002
 _OFFSCREEN_PERIOD_SECONDS = 0.1
 
 Screenshot = Future[NDArray[np.uint8]]
-
-
-class _Feed:
-    """The channel from one source, the CPU or a CUDA device, to the view."""
-
-    def __init__(self, picture: Picture, gl: int) -> None:
-        self._writer = Endpoint(picture.source)
-        self._size = picture.width, picture.height
-        desc = _abi.ChannelDesc(
-            mode=_abi.LATEST,
-            writer=self._writer.pointer,
-            reader=gl,
-            format=_abi.RGBA8,
-            width=picture.width,
-            height=picture.height,
-        )
-        self.channel = _abi.Handle(core.fpass_channel_create, desc, core.fpass_channel_destroy)
-        info = _abi.ChannelInfo()
-        check(core.fpass_channel_get_info(self.channel, info))
-        self.route: str = info.route.decode()
-
-    def send(self, picture: Picture, number: int) -> bool:
-        size = picture.width, picture.height
-        if size != self._size:
-            check(core.fpass_channel_resize(self.channel, _abi.RGBA8, *size))
-            self._size = size
-        return picture.send(self.channel, self._writer.info, _abi.Meta(tag=number))
 
 
 class Screen:
@@ -64,8 +38,8 @@ class Screen:
         self._gl: int = info.gl
         self._refresh_hz: int = info.refresh_hz or 60
         self._follows_pictures = desc.width == 0
-        self._feeds: dict[str, _Feed] = {}
-        self._feed: _Feed | None = None  # That of the picture sent last.
+        self._feeds: list[Feed] = []
+        self._feed: Feed | None = None  # That of the picture sent last.
         self._sent = self._shown = 0
         self._screenshots: list[tuple[int, Screenshot]] = []
 
@@ -95,7 +69,7 @@ class Screen:
         if wants_close:
             self.close()
             return
-        # Drawing first lets a picture be shown even though each one has a new size or source.
+        # Drawing first lets a picture be shown even though each one has another source.
         drew = self._draw_newest(again=needs_redraw)
         self._send_newest()
         drew |= self._draw_newest()
@@ -123,9 +97,7 @@ class Screen:
         try:
             if picture.source != "cpu":
                 _cuda.spare_graph_captures()
-            if picture.source not in self._feeds:
-                self._feeds[picture.source] = _Feed(picture, self._gl)
-            feed = self._feeds[picture.source]
+            feed = feed_for(picture, self._feeds, self._gl, self.max_side)
             if sent := feed.send(picture, number):
                 self._feed, self._sent = feed, number
         finally:
@@ -134,17 +106,12 @@ class Screen:
     def _draw_newest(self, *, again: bool = False) -> bool:
         if self._feed is None or (self._shown == self._sent and not again):
             return False
-        frame = _abi.Frame()
-        if not check(core.fpass_read_begin(self._feed.channel, _abi.Queue(), 0, frame)):
-            return False
-        try:
-            if frame.meta.tag < self._shown + (0 if again else 1):
+        with self._feed.newest() as frame:
+            if frame is None or frame.meta.tag < self._shown + (0 if again else 1):
                 return False
             self._fit(frame.width, frame.height)
             self._check(self._library.fpass_view_draw(self._view, frame))
             self._shown, self.route = frame.meta.tag, self._feed.route
-        finally:
-            check(core.fpass_read_end(self._feed.channel, frame))
         return True
 
     def _fit(self, width: int, height: int) -> None:
@@ -175,7 +142,7 @@ class Screen:
         with suppress(Error):  # After a fault, device memory goes with the process.
             self.mailbox.close()
         self._library.fpass_view_make_current(self._view)
-        self._feed, self._feeds = None, {}
+        self._feed, self._feeds = None, []
         self._library.fpass_view_destroy(self._view)
         self.closed.set()
         self._refuse_screenshots()

@@ -217,6 +217,21 @@ def test_show_does_not_wait_for_the_gpu_and_the_last_array_wins(torch, viewer, s
     assert_same(viewer.screenshot(), np.full((79, 50, 3), 59, "uint8"))
 
 
+def test_the_display_thread_does_not_hold_up_launches_when_the_size_changes(torch, viewer, stall):
+    """Screenshots keep the display thread as busy as a window does."""
+    canvas = torch.zeros((900, 900), device="cuda")
+    viewer.show(canvas.add_(0)[:20, :20])
+    viewer.screenshot()
+    busy = torch.cuda.Event()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        stall(3)
+        busy.record()
+    for side in (900, 30, 500, 40):
+        viewer.show(canvas.add_(0.25)[:side, :side])
+        assert viewer.screenshot().shape == (side, side, 3)
+    assert not busy.query()
+
+
 def test_training_goes_on_before_between_and_after(torch):
     picture = torch.zeros((1, 3, 32, 32), device="cuda", requires_grad=True)
     goal = torch.from_numpy(noise(1, 3, 32, 32)).cuda() / 255

@@ -82,6 +82,19 @@ def test_a_fixed_size_has_bars_and_starts_black():
         assert_same(shown(viewer, image), np.pad(image, [(0, 0), (10, 10), (0, 0)]))
 
 
+def test_a_smaller_picture_is_enlarged_with_nothing_of_the_larger_ones():
+    with framepass.Viewer(size=(90, 60), headless=True) as viewer:
+        for _ in range(5):
+            shown(viewer, np.ones((40, 40)))
+        assert np.unique(shown(viewer, np.full((6, 9), 7, "uint8"))).tolist() == [7]
+
+
+def test_changing_sizes_makes_few_channels(viewer):
+    for side in range(5, 65):
+        assert shown(viewer, noise(side, side + 3)).shape == (side, side + 3, 3)
+    assert len(viewer._screen._feeds) < 10
+
+
 def test_several_viewers_and_threads_spare_the_programs_own_context(gl):
     def watch(seed):
         with framepass.Viewer(headless=True) as viewer:
