@@ -49,10 +49,11 @@ AVStream *mux_add_encoder(muxer *self, AVCodecContext *encoder, AVDictionary **s
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     }
     job_forget_av_log();
-    int error = avcodec_open2(encoder, encoder->codec, settings);
+    const AVCodec *codec = encoder->codec; /* A failure clears the member. */
+    int error = avcodec_open2(encoder, codec, settings);
     if (error < 0) {
         job_fail_av(self->file.job, error, "cannot encode %s with %s", self->file.name,
-                    encoder->codec->name);
+                    codec->name);
         return NULL;
     }
     AVStream *stream = avformat_new_stream(self->format, NULL);

@@ -80,6 +80,10 @@ static AVRational later_rate(pipeline *pipe) {
 AVRational rate_choose(pipeline *pipe, const fpass_frame *pictures, int count) {
     const input_info *info = pipe->info;
     AVRational rate = opening_rate(pipe->rate, pictures, count);
+    /* The mean of uneven times can have terms too large for some codecs. */
+    if (rate.den > 2 * 1001) {
+        av_reduce(&rate.num, &rate.den, rate.num, rate.den, UINT16_MAX / 2);
+    }
     bool may_switch = info->broadcast || info->video->codec_id == AV_CODEC_ID_MPEG2VIDEO;
     if (may_switch && info->seekable && !pipe->options.first_fields_only &&
         av_q2d(rate) < SLOWEST_FIELD_RATE) {

@@ -11,16 +11,20 @@ static bool is_mp4(const soundtrack *self) {
     return strcmp(self->mux->format->oformat->name, "mp4") == 0;
 }
 
-/* Containers claim more codecs than players find in them. */
-static bool can_copy(const soundtrack *self, enum AVCodecID codec) {
-    switch (codec) {
+/* Containers claim more codecs than players find in them, and MP4 fails on one damaged packet of
+ * AC-3. */
+static bool can_copy(const soundtrack *self, const AVCodecParameters *source) {
+    switch (source->codec_id) {
     case AV_CODEC_ID_AAC:
-    case AV_CODEC_ID_AC3:
-    case AV_CODEC_ID_EAC3:
+        /* A broadcast's may change layout with any packet, and these containers fix it once. */
+        return source->extradata_size > 0;
+
     case AV_CODEC_ID_MP3:
     case AV_CODEC_ID_ALAC:
     case AV_CODEC_ID_OPUS:
         return true;
+    case AV_CODEC_ID_AC3:
+    case AV_CODEC_ID_EAC3:
     case AV_CODEC_ID_MP2:
     case AV_CODEC_ID_DTS:
     case AV_CODEC_ID_TRUEHD:
@@ -80,8 +84,8 @@ static bool open_encoder(soundtrack *self, const AVCodecParameters *source) {
 
 bool soundtrack_open(soundtrack *self, muxer *mux, const input_sound *source) {
     *self = (soundtrack){.mux = mux, .end = VIDEO_NO_TIME};
-    if (!(can_copy(self, source->codec->codec_id) ? open_copy(self, source->codec)
-                                                  : open_encoder(self, source->codec))) {
+    if (!(can_copy(self, source->codec) ? open_copy(self, source->codec)
+                                        : open_encoder(self, source->codec))) {
         return false;
     }
     self->stream->disposition = source->disposition;
@@ -98,19 +102,12 @@ void soundtrack_close(soundtrack *self) {
     avcodec_free_context(&self->encoder);
 }
 
-/* The first AAC packet of a broadcast must be whole, since the stream's header is made from it. */
-static bool is_torn(const soundtrack *self, const AVPacket *packet) {
-    const AVCodecParameters *codec = self->stream->codecpar;
-    bool adts = packet->size > 7 && packet->data[0] == 0xff && (packet->data[1] & 0xf6) == 0xf0;
-    return codec->codec_id == AV_CODEC_ID_AAC && !codec->extradata_size && !adts;
-}
-
 static bool copy_packet(soundtrack *self, AVPacket *packet) {
     int64_t time = packet->pts == AV_NOPTS_VALUE ? self->end : packet->pts;
     int64_t least = self->end != VIDEO_NO_TIME ? self->end - packet->duration / 2
                     : is_mp4(self)             ? -MP4_LEAD_IN
                                                : 0;
-    if (time < least || is_torn(self, packet)) {
+    if (time < least) {
         return true;
     }
     packet->pts = packet->dts = time;

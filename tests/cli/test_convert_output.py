@@ -52,6 +52,13 @@ def test_aspect_colour_tags_and_depth_are_kept(framepass, source, name):
     assert probe(result, "stream=field_order")[0]["field_order"] == "progressive"
 
 
+def test_a_codec_that_cannot_take_the_video_says_so_and_leaves_nothing(framepass, tmp_path):
+    source = write_numbered(tmp_path / "in.y4m", 2, size=(16384, 16))
+    line = framepass.fails(1, "convert", "--codec", "mpeg4", source, tmp_path / "out.mkv")
+    assert "with mpeg4" in line
+    assert list(tmp_path.iterdir()) == [source]
+
+
 def test_an_odd_size_survives_the_default_codec(framepass, tmp_path):
     source = write_numbered(tmp_path / "in.y4m", 4, size=(161, 121))
     framepass.json("convert", source, tmp_path / "out.mp4")
@@ -63,7 +70,7 @@ def test_an_odd_size_survives_the_default_codec(framepass, tmp_path):
     ("container", "codec", "name", "carried"),
     [
         ("ts", "ac3", "out.mkv", "ac3"),
-        ("ts", "aac", "out.mkv", "aac"),
+        ("ts", "aac", "out.mkv", "flac"),
         ("ts", "aac", "out.mp4", "aac"),
         ("ts", "mp2", "out.mp4", "aac"),
         ("mov", "pcm_s16be", "out.mkv", "flac"),
@@ -98,6 +105,32 @@ def test_sound_stays_in_step_over_a_late_start_and_a_jump(framepass, tmp_path, j
     assert beeps_of(tmp_path / name) == pytest.approx(beeping, abs=0.025)
 
 
+@pytest.mark.parametrize(("codec", "name"), [("aac", "out.mp4"), ("ac3", "out.mkv")])
+def test_sound_survives_damage_and_a_change_of_layout(framepass, tmp_path, codec, name):
+    need("wav", codec)
+    sound = write_wav(tmp_path / "in.wav", 2, [1.5])
+    first, second = (
+        bytearray(write_mpeg2(tmp_path / "part.ts", 100, "t", "-i", sound, "-c:a", codec,
+                              "-ac", channels, start=start).read_bytes())
+        for start, channels in ((0, 1), (100, 2))
+    )  # fmt: skip
+    for at in range(len(first) // 188 // 4, len(first) // 188 // 2, 3):
+        first[at * 188 + 30 : at * 188 + 188] = bytes(158)
+    (tmp_path / "in.ts").write_bytes(first + second)
+    framepass.json("convert", tmp_path / "in.ts", tmp_path / name)
+    beeping = decode(tmp_path / name).numbers.index(175) / 50
+    assert beeps_of(tmp_path / name, seek=("-ss", 3)) == pytest.approx([beeping], abs=0.025)
+
+
+def test_uneven_times_become_even_and_lose_no_frame(framepass, source):
+    uneven = source.with_name("in.mp4")
+    ffmpeg("-i", write_numbered(source, 60, "p"), "-vf", "settb=1/60000,setpts=PTS+random(0)*900",
+           "-fps_mode", "passthrough", "-enc_time_base", "1:60000", "-c:v", "mpeg4", uneven)  # fmt: skip
+    report = framepass.json("convert", "--codec", "mpeg4", uneven, source.with_name("out.mkv"))
+    assert report["rate"] == pytest.approx(25, rel=0.02)
+    assert decode(source.with_name("out.mkv")).numbers == list(range(60))
+
+
 def test_every_sound_track_is_kept_to_its_end_unless_muted(framepass, tmp_path):
     need("wav")
     sounds = [write_wav(tmp_path / f"{n}.wav", 3, [0.2 + 2 * n]) for n in range(2)]
@@ -120,7 +153,10 @@ def test_a_file_is_replaced_only_by_force_and_through_its_link(framepass, source
     assert old.read_text() == "precious"
     framepass.json("convert", "--force", source, link)
     assert link.is_symlink()
-    assert (len(videos.read_y4m(old.read_bytes()).frames), old.stat().st_mode & 0o777) == (20, 0o640)
+    assert (len(videos.read_y4m(old.read_bytes()).frames), old.stat().st_mode & 0o777) == (
+        20,
+        0o640,
+    )
 
 
 def test_the_input_is_never_replaced(framepass, source):
@@ -144,7 +180,9 @@ def test_a_full_disk_leaves_the_old_file_and_nothing_else(framepass, source, nam
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
 
-    line = framepass.fails(1, "convert", "--compute=cpu", "--force", source, result, preexec_fn=limit)
+    line = framepass.fails(
+        1, "convert", "--compute=cpu", "--force", source, result, preexec_fn=limit
+    )
     assert f"cannot write {result}: File too large" in line
     assert result.read_text() == "precious"
     assert set(source.parent.iterdir()) == {source, result}

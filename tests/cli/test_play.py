@@ -28,7 +28,9 @@ def test_the_test_card_is_1080i_and_moves(framepass, tmp_path):
 @pytest.mark.parametrize("frames", [7, 40])
 def test_unpaced_shows_every_field(framepass, tmp_path, frames):
     source = write_mpeg2(tmp_path / "in.ts", 40, "b")
-    report, picture = shown(framepass, tmp_path, "--headless", "--unpaced", "--frames", frames, source)
+    report, picture = shown(
+        framepass, tmp_path, "--headless", "--unpaced", "--frames", frames, source
+    )
     assert (report["frames_shown"], report["frames_dropped"]) == (frames, 0)
     assert number_of(picture[..., 1]) == frames - 1
     assert report["fps"] > 0

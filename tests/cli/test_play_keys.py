@@ -34,7 +34,9 @@ class Window:
 
     def xdotool(self, *args):
         words = ["xdotool", *map(str, args)]
-        run = subprocess.run(words, env=self.env, capture_output=True, timeout=PATIENCE, check=False)
+        run = subprocess.run(
+            words, env=self.env, capture_output=True, timeout=PATIENCE, check=False
+        )
         return run.stdout.decode()
 
     def press(self, *keys):

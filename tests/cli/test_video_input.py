@@ -69,7 +69,16 @@ def test_nvdec_without_cuda_says_why(refusal, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["12:30 news", "pipe:0", "concat:a|b", "100%d %s", "it's \"so\" \\", "été 日本", "-dash", "a\nb"],
+    [
+        "12:30 news",
+        "pipe:0",
+        "concat:a|b",
+        "100%d %s",
+        'it\'s "so" \\',
+        "été 日本",
+        "-dash",
+        "a\nb",
+    ],
 )
 def test_a_name_is_only_a_name(framepass, tmp_path, name):
     write_numbered(tmp_path / f"{name}.y4m", 4)
@@ -102,7 +111,9 @@ def test_no_url_is_opened(framepass, tmp_path, name):
         if name:
             (tmp_path / name).write_text(PLAYLISTS[name].format(url=url))
         direct = {"no_proxy": "*", "http_proxy": ""}
-        framepass.fails(1, "convert", name or f"{url}/a.ts", "-", cwd=tmp_path, env=direct, timeout=20)
+        framepass.fails(
+            1, "convert", name or f"{url}/a.ts", "-", cwd=tmp_path, env=direct, timeout=20
+        )
         assert not select.select([listener], [], [], 0)[0]
 
 

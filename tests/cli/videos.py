@@ -123,10 +123,10 @@ def onsets(samples, rate=48000):
     return list(loud[np.diff(loud, prepend=-rate) > rate // 10] / rate)
 
 
-def beeps_of(path, track=0):
+def beeps_of(path, track=0, seek=()):
     """When a file's tones start, in seconds after its first picture."""
     aligned = "aresample=48000:async=1:min_hard_comp=0.01:first_pts=0"
-    raw = ffmpeg("-copyts", "-i", path, "-map", f"0:a:{track}", "-af", aligned, "-ac", 1,
+    raw = ffmpeg(*seek, "-copyts", "-i", path, "-map", f"0:a:{track}", "-af", aligned, "-ac", 1,
                  "-f", "f32le", "-")  # fmt: skip
     start = float(probe(path, "stream=start_time")[0]["start_time"])
     return [time - start for time in onsets(np.frombuffer(raw, "<f4"))]
