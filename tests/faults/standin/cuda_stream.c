@@ -10,7 +10,8 @@ typedef struct queue {
     unsigned thread; /* Whose per-thread stream it is. */
     work *first, *last;
     uint64_t added, ended, ended_well;
-    struct queue *next;
+    bool closed; /* It gets no more work. */
+    struct queue *next, *next_of_all;
 } queue;
 
 struct CUstream_st {
@@ -23,13 +24,20 @@ struct CUevent_st {
     mark recorded;
 };
 
-static queue *queues;
+static queue *queues; /* Those that have work, or may get some. */
+static queue *all_queues;
 
 static queue *create_queue(int order, unsigned thread) {
+    for (queue **link = &queues; *link;) {
+        if ((*link)->closed && !(*link)->first) {
+            *link = (*link)->next;
+        } else {
+            link = &(*link)->next;
+        }
+    }
     queue *self = allocate(sizeof *self);
-    *self = (queue){.context = current_context(), .order = order, .thread = thread, .next = queues};
-    queues = self;
-    return self;
+    *self = (queue){current_context(), order, thread, .next = queues, .next_of_all = all_queues};
+    return all_queues = queues = self;
 }
 
 static queue *default_queue(bool per_thread) {
@@ -170,7 +178,7 @@ cu_result context_await(cu_context context) {
 
 void context_forget_streams(cu_context context) {
     drop_work(context);
-    for (queue *each = queues; each; each = each->next) {
+    for (queue *each = all_queues; each; each = each->next_of_all) {
         each->context = each->context == context ? NULL : each->context;
     }
 }
@@ -184,7 +192,8 @@ cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
 
 cu_result cuStreamDestroy_v2(cu_stream stream) {
     ENTER(ANY_THREAD);
-    object_destroy(object_check(stream, "stream"));
+    ((cu_stream)object_check(stream, "stream"))->queue->closed = true;
+    object_destroy(stream);
     return self.result;
 }
 
@@ -248,6 +257,7 @@ cu_result cuCtxRecordEvent(cu_context context, cu_event event) {
     RULE(event->object.context == context, "the event must be of that context");
     queue *all = create_queue(NON_BLOCKING, 0);
     all->context = context;
+    all->closed = true;
     for (queue *other = queues; other; other = other->next) {
         wait_for_busy(all, other);
     }
