@@ -106,10 +106,10 @@ static fpass_status rebuild(rig *r) {
     return pass_frame(r, 3);
 }
 
-static void check_both_sides_fail(rig *r) {
+static void check_both_sides_fail(rig *r, fpass_status status) {
     fpass_frame frame;
-    CHECK_STATUS(rig_write_begin(r, 0, &frame), FPASS_ERROR_DEVICE);
-    CHECK_STATUS(rig_read_begin(r, 0, &frame), FPASS_ERROR_DEVICE);
+    CHECK_STATUS(rig_write_begin(r, 0, &frame), status);
+    CHECK_STATUS(rig_read_begin(r, 0, &frame), status);
     int fd = -1;
     CHECK_OK(fpass_channel_get_fd(r->channel, &fd));
     CHECK(readable_within(fd, PATIENCE));
@@ -136,7 +136,7 @@ static const char *live(const rig *model, fpass_status (*main_part)(rig *), stan
         check_failure_is_explained(status);
         ++*errors;
         if (r.channel) {
-            check_both_sides_fail(&r);
+            check_both_sides_fail(&r, status);
         }
     }
     close_endpoints(&r);

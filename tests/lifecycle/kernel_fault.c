@@ -29,6 +29,13 @@ typedef struct accident {
     char name[64];
 } accident;
 
+static uint64_t case_start_ns;
+
+/* A GPU that hangs leaves no other trace of where. */
+static void note(const char *step) {
+    print_message("%6.2f s: %s\n", (double)(os_now_ns() - case_start_ns) * 1e-9, step);
+}
+
 /* Loading may wait for the device, so it comes before any frame. */
 static void *load_stray(side *culprit) {
     if (culprit->api == FPASS_API_CUDA) {
@@ -52,6 +59,7 @@ static void *load_stray(side *culprit) {
 
 /* The fault comes after the frame has been ended. */
 static void launch_stray(side *culprit, void *kernel, fpass_plane plane) {
+    note("launching the stray kernel");
     side_delay(culprit, 30000);
     if (culprit->api == FPASS_API_CUDA) {
         side_push(culprit);
@@ -71,6 +79,7 @@ static void check_ok_or_faulted(fpass_status status) {
 
 /* FIFO may hand a frame over before its kernel has run, so one or two may come first. */
 static void begin_until_it_fails(rig *r, bool writes) {
+    note("beginning frames until one fails");
     uint64_t deadline = os_deadline(PATIENCE / 2);
     fpass_status status = FPASS_OK;
     while (status >= FPASS_OK && os_now_ns() < deadline) {
@@ -165,6 +174,7 @@ static void suffer(const void *argument) {
     side *gl = only_gl_side(&r);
     rig bystander = gl ? open_bystander(gl) : (rig){0};
     void *kernel = load_stray(compute_writes(v) ? r.writer : r.reader);
+    note("sides are open");
     rig_create(&r);
     rig_write(&r, 1);
     rig_read(&r, 1);
@@ -176,21 +186,33 @@ static void suffer(const void *argument) {
     } else {
         (compute_writes(v) ? fault_while_writing : fault_while_reading)(&r, kernel, fd);
     }
+    note("the fault was reported");
     fpass_frame frame;
     CHECK_STATUS(rig_write_begin(&r, FPASS_FOREVER, &frame), FPASS_ERROR_DEVICE);
     CHECK_OK(fpass_channel_get_fd(r.channel, &fd));
     CHECK(readable_within(fd, PATIENCE / 2));
+    note("destroying the channel and its endpoints");
     close_endpoints(&r);
     if (gl) {
+        note("drawing");
         check_gl_still_draws(&bystander);
+        note("destroying the GL context");
         gl_context_destroy(&gl->gl);
     }
+    note("exiting");
 }
 
 static void suffer_in_a_process(void **state) {
-    uint64_t start_ns = os_now_ns();
-    CHECK(process_succeeded(process_start(suffer, *state)));
-    print_message("%.1f s\n", (double)(os_now_ns() - start_ns) * 1e-9);
+    static bool gpu_may_be_stuck;
+    if (gpu_may_be_stuck) {
+        print_message("skipped: an earlier case failed, and may have left the GPU stuck\n");
+        skip();
+    }
+    case_start_ns = os_now_ns();
+    bool survived = process_succeeded(process_start(suffer, *state));
+    note("the process has ended");
+    gpu_may_be_stuck = !survived && full_run();
+    CHECK(survived);
 }
 
 static bool is_chosen(const char *name, char **patterns) {
@@ -230,6 +252,7 @@ static accident accident_at(size_t index) {
 /* The arguments choose cases, as those of a suite do. */
 int main(int argc, char **argv) {
     (void)argc;
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
     if (!dlsym(RTLD_DEFAULT, "standin_count") && !(gpu_required() && full_run())) {
         puts("skipped: faulting a GPU needs FRAMEPASS_REQUIRE_GPU=1 and FRAMEPASS_TEST_FULL=1");
         return 77;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,7 @@ pid_t process_start(void (*run)(const void *), const void *argument) {
     pid_t child = fork();
     CHECK(child >= 0);
     if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         setenv("CMOCKA_TEST_ABORT", "1", 1); /* Or it would go on to the parent's next test. */
         sigaction(SIGALRM,
                   &(struct sigaction){.sa_handler = show_where_it_hangs, .sa_flags = SA_RESETHAND},
