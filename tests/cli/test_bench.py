@@ -139,7 +139,7 @@ def test_suites_and_methods_can_be_chosen(framepass):
 @pytest.mark.parametrize("slots", [3, 64])
 def test_the_shortest_and_the_longest_ring(framepass, slots):
     arguments = ("--method", "staged,staged-opencl", "--slots", slots, "--size", "8x8")
-    report = framepass.json("bench", *arguments, *BRIEF)
+    report = framepass.json("bench", "handoff", "planes", "stall", *arguments, *BRIEF)
     assert {(row["slots"], row["wrong"]) for row in report["rows"]} == {(slots, 0)}
     assert len(rows_of(report, "handoff", ran=True)) == 2
 
