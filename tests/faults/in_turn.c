@@ -92,7 +92,8 @@ static fpass_status rebuild(rig *r) {
     if (gl) {
         side_use(gl);
     }
-    fpass_status resized = fpass_channel_resize(r->channel, FPASS_YUV420P, 6, 6);
+    fpass_status resized =
+        fpass_channel_resize(r->channel, cuda_writes(&r->variant) ? FPASS_NV12 : FPASS_R8, 6, 6);
     if (resized != FPASS_OK) {
         check_failure_is_explained(resized); /* The channel goes on at the old size. */
     }
@@ -144,7 +145,7 @@ static const char *live(const rig *model, fpass_status (*main_part)(rig *), stan
 }
 
 static void fail_each_call(rig *r, fpass_status (*main_part)(rig *)) {
-    r->desc.slots = r->variant.mode == FPASS_LATEST ? 3 : main_part ? 2 : 1;
+    r->desc.slots = r->variant.mode == FPASS_LATEST ? 3 : 2;
     r->desc.width = r->desc.bytes ? 0 : WIDTH;
     r->desc.height = r->desc.bytes ? 0 : HEIGHT;
     ledger before = ledger_open(r);
@@ -152,7 +153,13 @@ static void fail_each_call(rig *r, fpass_status (*main_part)(rig *)) {
     plan.prints = getenv("FRAMEPASS_TEST_VERBOSE");
     unsigned errors = 0;
     for (; live(r, main_part, plan, &errors); plan.after++) {
-        ledger_check(r, &before);
+        ledger_check_drivers(&before);
+    }
+    static const char *const by_name[] = {"cuCtxPopCurrent_v2",
+                                          "cuThreadExchangeStreamCaptureMode"};
+    for (size_t i = 0; i < COUNT_OF(by_name) && with_cuda(&r->variant); i++) {
+        CHECK(live(r, main_part, (standin_failure){by_name[i], 0, plan.result, .lasting = true},
+                   &errors));
     }
     ledger_check(r, &before);
     CHECK(errors > 5);

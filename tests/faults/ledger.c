@@ -17,6 +17,10 @@ ledger ledger_open(rig *r) {
 
 void ledger_check(rig *r, const ledger *before) {
     census_check(r, &before->census);
+    ledger_check_drivers(before);
+}
+
+void ledger_check_drivers(const ledger *before) {
     standin_tally now = standin_count();
     if (now.objects > before->tally.objects || now.bytes > before->tally.bytes) {
         FAIL("%u driver objects and %zu bytes leaked, among: %s",

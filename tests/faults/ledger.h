@@ -16,6 +16,9 @@ ledger ledger_open(rig *r);
 /* Fails on any leak, and if a CUDA context was left current. */
 void ledger_check(rig *r, const ledger *before);
 
+/* The quick part of that: the stand-in's own counts. */
+void ledger_check_drivers(const ledger *before);
+
 /* Changes some members of the stand-in's machine. */
 #define CHANGE_MACHINE(changes)                                                                    \
     do {                                                                                           \

@@ -38,12 +38,31 @@ void broken_rule(const char *rule) {
 }
 
 static bool is_in_framepass(const void *code) {
+    static uintptr_t lowest = UINTPTR_MAX; /* Of what is known to be; dladdr is slow. */
+    static uintptr_t highest;
+    uintptr_t address = (uintptr_t)code;
+    if (address >= lowest && address <= highest) {
+        return true;
+    }
     Dl_info found;
-    return code && dladdr(code, &found) && strstr(found.dli_fname, "libframepass.so");
+    if (!code || !dladdr(code, &found) || !strstr(found.dli_fname, "libframepass.so")) {
+        return false;
+    }
+    lowest = address < lowest ? address : lowest;
+    highest = address > highest ? address : highest;
+    return true;
+}
+
+/* These only change a thread's own state. They are most of the calls, and would be most of the
+ * time that failing each in turn takes. */
+static bool fails_only_by_name(const char *function) {
+    return strcmp(function, "cuCtxPopCurrent_v2") == 0 ||
+           strcmp(function, "cuThreadExchangeStreamCaptureMode") == 0;
 }
 
 static bool fails_by_plan(const char *function, const void *caller) {
-    if (plan.result == CU_SUCCESS || (plan.function && strcmp(plan.function, function) != 0) ||
+    if (plan.result == CU_SUCCESS ||
+        (plan.function ? strcmp(plan.function, function) != 0 : fails_only_by_name(function)) ||
         (first_failed && !plan.lasting) || !is_in_framepass(caller)) {
         return false;
     }

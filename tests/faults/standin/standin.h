@@ -34,7 +34,7 @@ STANDIN_API cu_uuid standin_uuid(int gpu);
 /* Only calls that libframepass makes are counted or failed. A failing call does nothing,
  * except that one which frees something still frees it. */
 typedef struct standin_failure {
-    const char *function; /* NULL: any. */
+    const char *function; /* NULL: any but a pop or a change of capture mode. */
     unsigned after;       /* So many calls succeed first. */
     cu_result result;     /* Vulkan and GL calls fail in their own ways. */
     bool lasting;         /* All later calls fail too. */
