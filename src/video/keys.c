@@ -25,7 +25,7 @@ static void seek_by(player *self, int64_t distance) {
     int64_t from = under_way ? self->seek_target : self->shown.meta.timestamp_ns;
     self->seek_target = FFMAX(0, from + distance);
     self->seek_asked_at = os_now_ns();
-    self->pipe.controls.late_before = VIDEO_NO_TIME;
+
     demux_seek(self->pipe.packets, self->seek_target);
 }
 

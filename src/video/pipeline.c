@@ -138,7 +138,7 @@ static bool create_stages(pipeline *self, const pipeline_reader *reader, bool on
     self->controls.method =
         options->method_is_given ? options->method : deinterlace_default_method(self->device);
     self->controls.order = options->order;
-    self->controls.late_before = VIDEO_NO_TIME;
+
     self->processor =
         processor_create(&(process_setup){.device = self->device,
                                           .from = &self->upload,

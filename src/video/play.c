@@ -70,6 +70,7 @@ static void start_clock(player *self) {
     uint16_t serial = tag_of(&self->shown).serial;
     uint64_t deadline = os_deadline(HEAD_START_NS);
     self->pipe.controls.late_before = VIDEO_NO_TIME;
+    self->pipe.controls.late_serial = serial;
     while (self->paced && !self->paused && !self->quit && output->ended != serial &&
            link_waiting(output) < HEAD_START_FRAMES && os_now_ns() < deadline) {
         os_sleep_ns(FPASS_MS(2));

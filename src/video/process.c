@@ -113,8 +113,8 @@ static bool passes_over(processor *self, int64_t end) {
     if (target != VIDEO_NO_TIME && end <= target + VIDEO_MS) {
         return true;
     }
-    bool late = end < controls->late_before && self->next.channel &&
-                os_now_ns() - self->last_sent_at < LONGEST_SKIP;
+    bool late = self->serial == controls->late_serial && end < controls->late_before &&
+                self->next.channel && os_now_ns() - self->last_sent_at < LONGEST_SKIP;
     controls->skipped += late;
     return late;
 }

@@ -20,7 +20,8 @@ extern const char *const field_order_names[FIELD_ORDERS + 1];
 typedef struct process_controls {
     _Atomic deinterlace_method method;
     _Atomic field_order order;
-    /* Pictures that end before this time are too late to be worth the work. */
+    /* Pictures of this serial that end before this time are too late to be worth the work. */
+    _Atomic uint16_t late_serial;
     _Atomic int64_t late_before;
     _Atomic uint64_t skipped; /* For that reason. */
     stage_time deinterlace_time, filter_time;

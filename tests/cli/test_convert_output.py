@@ -125,7 +125,8 @@ def test_sound_survives_damage_and_a_change_of_layout(framepass, tmp_path, codec
 def test_uneven_times_become_even_and_lose_no_frame(framepass, source):
     uneven = source.with_name("in.mp4")
     ffmpeg("-i", write_numbered(source, 60, "p"), "-vf", "settb=1/60000,setpts=PTS+random(0)*900",
-           "-fps_mode", "passthrough", "-enc_time_base", "1:60000", "-c:v", "mpeg4", uneven)  # fmt: skip
+           "-fps_mode", "passthrough", "-enc_time_base", "1:60000", "-c:v", "mpeg4",
+           uneven)  # fmt: skip
     report = framepass.json("convert", "--codec", "mpeg4", uneven, source.with_name("out.mkv"))
     assert report["rate"] == pytest.approx(25, rel=0.02)
     assert decode(source.with_name("out.mkv")).numbers == list(range(60))
