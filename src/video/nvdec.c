@@ -10,9 +10,6 @@ typedef cu_context CUcontext;
 typedef cu_stream CUstream;
 #include <libavutil/hwcontext_cuda.h>
 
-#include <stdio.h>
-#include <stdlib.h>
-
 bool nvdec_is_exact(enum AVCodecID codec) {
     return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_VP8 ||
            codec == AV_CODEC_ID_VP9;
@@ -42,16 +39,19 @@ int nvdec_open(compute *device, AVBufferRef **opened) {
     if (fpass_endpoint_get_info(compute_endpoint(device), &cuda) != FPASS_OK) {
         return AVERROR_EXTERNAL;
     }
-    if (getenv("TRY_SHARED_CONTEXT")) {
-        *opened = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
-        AVCUDADeviceContext *context = ((AVHWDeviceContext *)(*opened)->data)->hwctx;
-        context->cuda_ctx = cuda.context;
-        context->stream = cuda.queue.handle;
-        return av_hwdevice_ctx_init(*opened);
+    *opened = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
+    if (!*opened) {
+        return AVERROR(ENOSYS);
     }
-    char ordinal[16];
-    snprintf(ordinal, sizeof ordinal, "%u", cuda.index);
-    return av_hwdevice_ctx_create(opened, AV_HWDEVICE_TYPE_CUDA, ordinal, NULL, 0);
+    /* A context of FFmpeg's own would take as long again to start, and more CPU time to run. */
+    AVCUDADeviceContext *context = ((AVHWDeviceContext *)(*opened)->data)->hwctx;
+    context->cuda_ctx = cuda.context;
+    context->stream = cuda.queue.handle;
+    int error = av_hwdevice_ctx_init(*opened);
+    if (error < 0) {
+        av_buffer_unref(opened);
+    }
+    return error;
 }
 
 fpass_queue nvdec_queue(const AVFrame *frame) {

@@ -14,7 +14,8 @@ const AVCodec *nvdec_find_decoder(enum AVCodecID codec);
 /* Whether NVDEC gives such pictures in a format that a channel carries. */
 bool nvdec_suits(const AVCodecContext *decoder);
 
-/* Opens FFmpeg's device on the GPU of a CUDA `device`. Gives 0 or an AVERROR. */
+/* Opens FFmpeg's device in the context of a CUDA `device`, which must outlive it. Gives 0 or an
+ * AVERROR. */
 int nvdec_open(compute *device, AVBufferRef **opened);
 
 /* The stream on which a frame from NVDEC is ready. */

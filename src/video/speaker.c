@@ -189,7 +189,10 @@ void speaker_close(speaker **closed) {
 }
 
 bool speaker_toggle_silence(speaker *self) {
-    return !self || (self->silenced = !self->silenced);
+    if (self) {
+        self->silenced = !self->silenced;
+    }
+    return !self || atomic_load(&self->silenced);
 }
 
 bool speaker_is_playing(speaker *self) {
