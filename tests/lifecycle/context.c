@@ -251,10 +251,6 @@ static void attaching_starts_a_new_generation(rig *r) {
     finish_held_frame(r, &after);
 }
 
-static bool compute_writes_to_gl(const variant *v) {
-    return compute_writes(v) && gl_reads(v);
-}
-
 const suite_test context_tests[] = {
     SUITE_TEST(calls_without_the_context_change_nothing, IN_BOTH_MODES, one_side_is_gl),
     SUITE_TEST(the_readers_context_is_rebuilt_under_a_running_writer, EVERY_WAY, gl_reads),

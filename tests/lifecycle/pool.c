@@ -241,11 +241,11 @@ static void a_revoked_slot_rests_until_its_work_ends(rig *r) {
     fpass_queue idle = queue_create(r->writer);
     fpass_frame frame = FPASS_INIT(fpass_frame);
     CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
-    side_close_gate(r->writer);
+    stall_start(r->writer);
     side_fill(r->writer, &frame, 1);
     CHECK_OK(fpass_frame_revoke(r->channel, &frame, NULL));
     fpass_status early = fpass_write_begin(r->channel, idle, MOMENT, &frame);
-    side_open_gate(r->writer);
+    stall_end();
     CHECK_STATUS(early, FPASS_AGAIN);
     queue_destroy(r->writer, idle);
     rig_write(r, 2);

@@ -177,6 +177,25 @@ static void a_sleeping_reader_applies_the_resize(rig *r) {
     CHECK_OK(waiter_finish(&reader));
 }
 
+/* The old storage is idle, but freeing it may wait for the whole device. */
+static void gl_resizes_beside_a_long_kernel(rig *r) {
+    rig_create(r);
+    rig_write(r, 1);
+    rig_read(r, 1);
+    side_finish(r->writer);
+    stall_start(r->writer);
+    for (uint32_t size = 1; size <= 2; size++) {
+        side_use(r->reader);
+        resize(&(request){r->channel, FPASS_RGBA8, size, size});
+        os_sleep_ns(MOMENT);
+        fpass_frame frame;
+        CHECK_OK(rig_read_begin(r, 0, &frame));
+        side_check(r->reader, &frame, 1);
+        CHECK_OK(rig_read_end(r, &frame));
+    }
+    stall_end();
+}
+
 static void a_refused_resize_keeps_the_old_size(rig *r) {
     rig_create(r);
     CHECK_STATUS(fpass_channel_resize(r->channel, FPASS_RGBA8, FPASS_MAX_SIDE + 1, 1),
@@ -216,6 +235,7 @@ const suite_test resize_tests[] = {
     SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
     SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
+    SUITE_TEST(gl_resizes_beside_a_long_kernel, IN_LATEST | SURFACES, compute_writes_to_gl),
     SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
     SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
     {0},

@@ -192,7 +192,7 @@ static void destroying_does_not_wait_for_a_kernel(rig *r) {
     rig_create(r);
     fpass_frame frame = FPASS_INIT(fpass_frame);
     CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
-    side_close_gate(r->writer);
+    stall_start(r->writer);
     side_fill(r->writer, &frame, 1);
     CHECK_OK(rig_write_end(r, &frame));
     side_use(r->reader);
@@ -201,7 +201,7 @@ static void destroying_does_not_wait_for_a_kernel(rig *r) {
     if (gl_reads(&r->variant)) {
         CHECK_OK(fpass_gl_service(r->reader->endpoint));
     }
-    side_open_gate(r->writer);
+    stall_end();
     side_finish(r->writer);
 }
 

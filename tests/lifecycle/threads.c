@@ -1,5 +1,7 @@
 #include "lifecycle/threads.h"
 
+#include "driver/os.h"
+
 #include <execinfo.h>
 #include <poll.h>
 #include <signal.h>
@@ -24,9 +26,21 @@ void thread_run(void *(*run)(void *), void *argument) {
     thread_join(thread_start(run, argument));
 }
 
-static void show_where_it_hangs(int signal_number) {
+static void show_callers(int signal_number) {
+    (void)signal_number;
     void *callers[32];
     backtrace_symbols_fd(callers, backtrace(callers, 32), STDERR_FILENO);
+}
+
+void thread_show(pthread_t thread) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = show_callers, .sa_flags = SA_RESTART},
+              NULL);
+    pthread_kill(thread, SIGUSR1);
+    os_sleep_ns(10 * MOMENT);
+}
+
+static void show_where_it_hangs(int signal_number) {
+    show_callers(signal_number);
     (void)raise(signal_number);
 }
 

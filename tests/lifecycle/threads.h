@@ -12,6 +12,9 @@ void thread_join(pthread_t thread);
 /* Runs it on a new thread, which has exited when this returns. */
 void thread_run(void *(*run)(void *), void *argument);
 
+/* Prints where a thread is stuck. */
+void thread_show(pthread_t thread);
+
 /* Runs it in a child, which then exits as a program would. Call it before any driver starts. */
 pid_t process_start(void (*run)(const void *), const void *argument);
 /* Whether it ended with no failed check, crash or hang. */

@@ -122,8 +122,47 @@ fpass_status waiter_finish(waiter *self) {
     return self->status;
 }
 
+static struct {
+    side *busy;
+    pthread_t owner, guard;
+    atomic_bool ended, gave_way;
+} stall;
+
+static void *guard_the_stall(void *unused) {
+    uint64_t deadline = os_deadline(full_run() ? PATIENCE / 20 : PATIENCE);
+    while (!stall.ended && os_now_ns() < deadline) {
+        os_sleep_ns(200000);
+    }
+    stall.gave_way = !stall.ended;
+    if (stall.gave_way) {
+        thread_show(stall.owner);
+    }
+    side_open_gate(stall.busy);
+    return unused;
+}
+
+void stall_start(side *busy) {
+    side_close_gate(busy);
+    stall.busy = busy;
+    stall.owner = pthread_self();
+    stall.ended = false;
+    stall.guard = thread_start(guard_the_stall, NULL);
+}
+
+void stall_end(void) {
+    stall.ended = true;
+    thread_join(stall.guard);
+    if (stall.gave_way) {
+        FAIL("a call waited for a long kernel");
+    }
+}
+
 bool one_side_is_gl(const variant *v) {
     return gl_writes(v) != gl_reads(v);
+}
+
+bool compute_writes_to_gl(const variant *v) {
+    return compute_writes(v) && gl_reads(v);
 }
 
 side *only_gl_side(const rig *r) {

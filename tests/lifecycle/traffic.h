@@ -48,9 +48,15 @@ void waiter_start(waiter *self, rig *r, bool writes);
 /* What the call returned. A frame that it got has been given back. */
 fpass_status waiter_finish(waiter *self);
 
+/* Holds up a compute side's queue until it is ended, as a long kernel would. One at a time. */
+void stall_start(side *busy);
+/* Fails if this thread waited for the queue meanwhile. */
+void stall_end(void);
+
 /* The channel's GL side, if it has exactly one. */
 side *only_gl_side(const rig *r);
 bool one_side_is_gl(const variant *v);
+bool compute_writes_to_gl(const variant *v);
 
 /* Another stream or queue of the side's context. */
 fpass_queue queue_create(const side *owner);

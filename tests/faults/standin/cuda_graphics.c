@@ -115,8 +115,9 @@ cu_result cuGraphicsUnmapResources(unsigned count, cu_resource *resources, cu_st
     if (machine.gl_is_lost) {
         return CU_ERROR_INVALID_GRAPHICS_CONTEXT;
     }
-    cu_result fault = mark_await(stream_mark(stream));
-    for (unsigned i = 0; i < count && !fault; i++) {
+    /* No document says so, but on an H200 the GL thread then hung. */
+    RULE(mark_await(stream_mark(stream)) == CU_SUCCESS, "GL was made to wait for work that faults");
+    for (unsigned i = 0; i < count; i++) {
         cu_resource each = resources[i];
         check_resource(each);
         RULE(each->mapping, "the resource is not mapped");
@@ -124,7 +125,7 @@ cu_result cuGraphicsUnmapResources(unsigned count, cu_resource *resources, cu_st
         object_destroy(each->mapping);
         each->mapping = NULL;
     }
-    return fault;
+    return CU_SUCCESS;
 }
 
 static block *mapping_of(cu_resource resource, bool image) {
