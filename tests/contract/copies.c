@@ -136,6 +136,38 @@ static void a_source_may_be_overwritten_next_on_its_queue(rig *r) {
     owned_destroy(&source);
 }
 
+static bool gl_with_compute(const variant *v) {
+    return with_gl(v) && (compute_writes(v) || compute_reads(v));
+}
+
+/* GL may serve a copy between a buffer and the host on the CPU, ahead of a wait on the GPU. */
+static void a_host_copy_on_the_gl_side_waits_for_compute(rig *r) {
+    side *host = open_side(FPASS_API_CPU, false);
+    r->desc.format = FPASS_BUFFER;
+    r->desc.bytes = 4096;
+    r->desc.slots = 1;
+    rig_create(r);
+    owned memory = owned_create(host, &r->desc, OWNED_TIGHT);
+    if (gl_reads(&r->variant)) {
+        side_delay(r->writer, 5000);
+        rig_write(r, 1);
+        CHECK_OK(owned_receive(r, &memory, NULL));
+        owned_check(&memory, 1);
+    } else {
+        owned target = owned_create(r->reader, &r->desc, OWNED_TIGHT);
+        side_fill(host, &memory.view, 2);
+        rig_write(r, 1);
+        side_delay(r->reader, 5000);
+        CHECK_OK(owned_receive(r, &target, NULL));
+        CHECK_OK(owned_send(r, &memory, &(fpass_meta){.tag = 2}));
+        owned_check(&target, 1);
+        rig_read(r, 2);
+        owned_destroy(&target);
+    }
+    owned_destroy(&memory);
+    side_close(&host);
+}
+
 static bool with_compute(const variant *v) {
     return compute_writes(v) || compute_reads(v);
 }
@@ -314,6 +346,7 @@ int main(int argc, char **argv) {
         SUITE_TEST(part_of_a_buffer_is_copied, IN_FIFO, NULL),
         SUITE_TEST(a_source_may_be_overwritten_next_on_its_queue, IN_FIFO, NULL),
         SUITE_TEST(host_memory_is_done_with_on_return, IN_FIFO, with_compute),
+        SUITE_TEST(a_host_copy_on_the_gl_side_waits_for_compute, IN_FIFO, gl_with_compute),
         SUITE_TEST(memory_that_is_described_wrongly_is_refused, IN_BOTH_MODES, NULL),
         SUITE_TEST(device_memory_that_is_too_small_is_refused, IN_FIFO, between_devices),
         SUITE_TEST(default_streams_order_the_work, IN_FIFO, with_cuda),

@@ -16,6 +16,7 @@ typedef struct run {
     uint32_t least_delay_us;
     fpass_queue announced; /* The queue that the library is told that the writer uses. */
     rng writer_random;
+    uint32_t salt; /* Recycled memory may hold an earlier case's frame of the same number. */
 } run;
 
 static uint32_t setting(const char *name, uint32_t otherwise) {
@@ -38,7 +39,7 @@ static void *write_frames(void *argument) {
         CHECK_OK(fpass_write_begin(channel, self->announced, PATIENCE, &frame));
         CHECK(frame.sequence == number);
         side_delay(writer, self->least_delay_us + random_delay_us(&self->writer_random));
-        side_fill(writer, &frame, number);
+        side_fill(writer, &frame, self->salt + number);
         CHECK_OK(fpass_write_end(channel, &frame));
     }
     CHECK_OK(fpass_channel_close(channel));
@@ -57,7 +58,7 @@ static void read_frames(const run *self) {
         if (rng_between(&r->random, 0, 7) == 0) {
             side_delay(r->reader, random_delay_us(&r->random));
         }
-        side_tally(r->reader, &frame, (uint32_t)frame.sequence);
+        side_tally(r->reader, &frame, self->salt + (uint32_t)frame.sequence);
         CHECK_OK(rig_read_end(r, &frame));
     }
     CHECK_STATUS(status, FPASS_CLOSED);
@@ -72,6 +73,7 @@ static uint64_t pass_frames(run *self) {
     rig_create(r);
     gl_context_use(NULL);
     self->writer_random = (rng){rng_next(&r->random)};
+    self->salt = rng_next(&r->random);
     uint64_t start_ns = os_now_ns();
     pthread_t writer;
     CHECK(pthread_create(&writer, NULL, write_frames, self) == 0);

@@ -155,6 +155,25 @@ static void cancelled_work_cannot_land_on_the_next_frame(rig *r) {
     rig_read(r, 1);
 }
 
+/* A writer may wait for its own signal on a new or cancelled slot. While that wait is still
+ * queued, the reader's must not take the signal from it. */
+static void a_busy_writer_hands_over_new_and_cancelled_slots(rig *r) {
+    r->desc.slots = r->desc.mode == FPASS_FIFO ? 1 : 3;
+    rig_create(r);
+    for (int cancels = 0; cancels <= 2; cancels++) {
+        uint32_t seed = rng_next(&r->random);
+        for (int i = 0; i < cancels; i++) {
+            fpass_frame frame;
+            CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+            side_delay(r->writer, 1000);
+            CHECK_OK(fpass_write_cancel(r->channel, &frame));
+        }
+        side_delay(r->writer, 2000);
+        rig_write(r, seed);
+        rig_read(r, seed);
+    }
+}
+
 static void *read_two_frames(void *argument) {
     rig *r = argument;
     if (r->desc.mode == FPASS_FIFO) {
@@ -186,6 +205,8 @@ static bool a_device_writes(const variant *v) {
 int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(the_last_frame_arrives_though_the_writer_never_calls_again, IN_BOTH_MODES,
+                   a_device_writes),
+        SUITE_TEST(a_busy_writer_hands_over_new_and_cancelled_slots, IN_BOTH_MODES,
                    a_device_writes),
         SUITE_TEST(a_write_ends_before_its_kernel_and_the_reader_waits, IN_BOTH_MODES | SURFACES,
                    compute_writes),

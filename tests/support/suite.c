@@ -3,6 +3,7 @@
 #include "driver/os.h"
 #include "support/suite_cases.h"
 
+#include <execinfo.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -73,6 +74,12 @@ static void report_skips(const skip_reason *reasons) {
     }
 }
 
+static void print_stack(int number) {
+    (void)number;
+    void *frames[32];
+    backtrace_symbols_fd(frames, backtrace(frames, sizeof frames / sizeof *frames), STDOUT_FILENO);
+}
+
 static void work(const char *program, size_t first) {
     struct CMUnitTest *tests = check_allocate(list.count * sizeof *tests);
     skip_reason reasons[MAX_REASONS] = {0};
@@ -103,17 +110,21 @@ static uint64_t limit_ns(void) {
 }
 
 /* NULL if the worker ran to its end, else what became of it. */
-static const char *watch(pid_t worker) {
+static const char *watch(pid_t worker, long *last_case) {
     int status = 0;
     while (waitpid(worker, &status, WNOHANG) == 0) {
         uint64_t limit = limit_ns(), started_ns = progress->started_ns;
         if (os_now_ns() - started_ns > limit) {
+            *last_case = progress->current;
+            tgkill(worker, worker, SIGQUIT); /* To show where it hangs. */
+            os_sleep_ns(FPASS_MS(100));
             kill(worker, SIGKILL);
             waitpid(worker, &status, 0);
             return "it hung";
         }
         os_sleep_ns(FPASS_MS(10));
     }
+    *last_case = progress->current;
     if (WIFSIGNALED(status)) {
         return strsignal(WTERMSIG(status));
     }
@@ -127,11 +138,12 @@ static size_t run_worker(const char *program, size_t first) {
     CHECK(worker >= 0);
     if (worker == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigaction(SIGQUIT, &(struct sigaction){.sa_handler = print_stack}, NULL);
         work(program, first);
         exit(EXIT_SUCCESS);
     }
-    const char *fate = watch(worker);
-    long current = progress->current;
+    long current = NO_CASE;
+    const char *fate = watch(worker, &current);
     if (fate) {
         printf("[  FAILED  ] %s: %s\n",
                current == NO_CASE ? "opening or closing the sides" : list.cases[current].name,
