@@ -204,22 +204,45 @@ static bool deinterlace(trial *t, channel_job *s) {
     return trouble_check(t->trouble, fpass_read_end(s->upload, &source)) && ok;
 }
 
-static bool run_planes(trial *t, uint32_t first, uint32_t count) {
+static fpass_status send_source(channel_job *s, uint32_t number) {
+    stamp_fields(s->source.plane, number);
+    return fpass_send(s->upload, FPASS_NO_QUEUE, PATIENCE, &s->source, NULL);
+}
+
+static fpass_status write_source(channel_job *s, uint32_t number) {
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    fpass_status status = fpass_write_begin(s->upload, FPASS_NO_QUEUE, PATIENCE, &frame);
+    if (status == FPASS_OK) {
+        stamp_fields(frame.plane, number);
+        status = fpass_write_end(s->upload, &frame);
+    }
+    return status;
+}
+
+static bool show_fields(trial *t, uint32_t first, uint32_t count,
+                        fpass_status (*supply)(channel_job *, uint32_t number)) {
     channel_job *s = t->state;
     bool ok = true;
     for (uint32_t number = first; ok && number < first + 2 * count; number += 2) {
-        stamp_fields(s->source.plane, number);
-        ok = trouble_check(t->trouble,
-                           fpass_send(s->upload, FPASS_NO_QUEUE, PATIENCE, &s->source, NULL)) &&
-             deinterlace(t, s) &&
+        ok = trouble_check(t->trouble, supply(s, number)) && deinterlace(t, s) &&
              trouble_check(t->trouble, read_by_draw(t, s->channels[0], PATIENCE, number)) &&
              trouble_check(t->trouble, read_by_draw(t, s->channels[0], PATIENCE, number + 1));
     }
     return ok;
 }
 
+static bool run_planes(trial *t, uint32_t first, uint32_t count) {
+    return show_fields(t, first, count, send_source);
+}
+
+static bool run_planes_in_place(trial *t, uint32_t first, uint32_t count) {
+    return show_fields(t, first, count, write_source);
+}
+
 const mechanism planes_by_channels = {sizeof(channel_job), 1, open_planes, run_planes,
                                       close_channels};
+const mechanism planes_in_place_by_channels = {sizeof(channel_job), 1, open_planes,
+                                               run_planes_in_place, close_channels};
 
 /* Into a GL buffer the method's device writes. Into device memory it reads, and the writer is
  * the side that the source belongs to. */

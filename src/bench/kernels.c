@@ -17,13 +17,17 @@ KERNEL(bench_check, pixel_args) {
     BUFFER(uint32_t, 1)[2 * args.cell + x] = *pixel_at(item, args, x * args.right, x * args.bottom);
 }
 
-KERNEL(bench_bob, bob_args) {
+DEVICE uint32_t bobbed(kernel_item item, bob_args args, int x, int y) {
     int missing = (y ^ args.parity) & 1;
     int above = y - missing < 0 ? y + 1 : y - missing;
     int below = y + missing == item.height ? y - 1 : y + missing;
     GLOBAL const uint8_t *column = BUFFER(uint8_t, 0) + x;
     int sum = column[(size_t)above * args.source_pitch] + column[(size_t)below * args.source_pitch];
-    BUFFER(uint8_t, 1)[(size_t)y * args.target_pitch + x] = (uint8_t)((sum + 1) / 2);
+    return (sum + 1) / 2;
+}
+
+KERNEL(bench_bob, bob_args) {
+    BUFFER(uint8_t, 1)[(size_t)y * args.target_pitch + x] = (uint8_t)bobbed(item, args, x, y);
 }
 
 /* Xorshift never reaches zero, which the compiler cannot know. */
@@ -51,6 +55,11 @@ KERNEL(bench_check_surface, pixel_args) {
                  : "=r"(BUFFER(uint32_t, 1)[2 * args.cell + x])
                  : "l"(args.surface), "r"(4 * x * args.right), "r"(x * args.bottom));
 }
+
+KERNEL(bench_bob_surface, bob_args) {
+    asm volatile("sust.b.2d.b8.trap [%0, {%1, %2}], {%3};" ::"l"(args.surface), "r"(x), "r"(y),
+                 "h"((uint16_t)bobbed(item, args, x, y)));
+}
 #elif defined(KERNEL_OPENCL)
 __kernel void bench_fill_surface(__write_only image2d_t image, GLOBAL uchar *b1, GLOBAL uchar *b2,
                                  GLOBAL uchar *b3, GLOBAL uchar *b4, GLOBAL uchar *b5,
@@ -64,4 +73,5 @@ __kernel void bench_fill_surface(__write_only image2d_t image, GLOBAL uchar *b1,
 #else
 KERNEL_CODE(bench_fill_surface, pixel_args, NULL);
 KERNEL_CODE(bench_check_surface, pixel_args, NULL);
+KERNEL_CODE(bench_bob_surface, bob_args, NULL);
 #endif

@@ -12,6 +12,7 @@ typedef struct pixel_args {
 } pixel_args;
 
 typedef struct bob_args {
+    uint64_t surface; /* On CUDA, in place of buffer 1. */
     uint32_t source_pitch, target_pitch;
     int32_t parity;
 } bob_args;

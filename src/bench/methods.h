@@ -15,6 +15,8 @@ extern const mechanism readback_in_place_by_channel;
 
 /* A 4:2:0 frame goes from the host through a bob kernel, and GL draws both fields. */
 extern const mechanism planes_by_pbos, planes_by_channels;
+/* The source is written straight into a frame, as by a decoder, and no host copy is made. */
+extern const mechanism planes_in_place_by_channels;
 
 /* A buffer goes from the job's source memory into its target. */
 extern const mechanism transfer_by_memcpy, transfer_by_buffer_data, transfer_by_map_buffer,

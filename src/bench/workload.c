@@ -8,10 +8,10 @@
 #include <stdlib.h>
 
 extern const kernel_code bench_fill_code, bench_stamp_ends_code, bench_check_code, bench_bob_code,
-    bench_spin_code, bench_fill_surface_code, bench_check_surface_code;
+    bench_spin_code, bench_fill_surface_code, bench_check_surface_code, bench_bob_surface_code;
 
 /* The CPU has those before FILL_SURFACE, and OpenCL that one too. */
-enum { FILL, STAMP_ENDS, CHECK, BOB, SPIN, FILL_SURFACE, CHECK_SURFACE, KERNELS };
+enum { FILL, STAMP_ENDS, CHECK, BOB, SPIN, FILL_SURFACE, CHECK_SURFACE, BOB_SURFACE, KERNELS };
 
 struct workload {
     compute *device;
@@ -52,8 +52,9 @@ static bool launch(workload *w, int kernel, compute_launch launch) {
 
 static bool load(workload *w, fpass_endpoint *endpoint) {
     static const kernel_code *const codes[KERNELS] = {
-        &bench_fill_code, &bench_stamp_ends_code,   &bench_check_code,        &bench_bob_code,
-        &bench_spin_code, &bench_fill_surface_code, &bench_check_surface_code};
+        &bench_fill_code,          &bench_stamp_ends_code, &bench_check_code,
+        &bench_bob_code,           &bench_spin_code,       &bench_fill_surface_code,
+        &bench_check_surface_code, &bench_bob_surface_code};
     fpass_endpoint_info info = FPASS_INIT(fpass_endpoint_info);
     if (!trouble_check(w->trouble, fpass_endpoint_get_info(endpoint, &info)) ||
         !computed(w, compute_adopt(endpoint, &w->device))) {
@@ -152,9 +153,10 @@ bool workload_stamp_ends(workload *w, void *buffer, size_t bytes, uint32_t stamp
 
 bool workload_bob(workload *w, const fpass_plane *source, const fpass_plane *target,
                   uint32_t parity) {
-    bob_args args = {(uint32_t)source->pitch, (uint32_t)target->pitch, (int32_t)parity};
+    bob_args args = {target->surface, (uint32_t)source->pitch, (uint32_t)target->pitch,
+                     (int32_t)parity};
     return launch(
-        w, BOB,
+        w, target->surface ? BOB_SURFACE : BOB,
         (compute_launch){.width = target->width,
                          .height = target->height,
                          .buffers = {compute_plane_memory(source), compute_plane_memory(target)},

@@ -23,7 +23,7 @@ bool workload_check(workload *w, const fpass_plane *plane, uint32_t stamp);
 
 /* Sets a buffer's first and last word. */
 bool workload_stamp_ends(workload *w, void *buffer, size_t bytes, uint32_t stamp);
-/* Makes a whole 8-bit plane from one field of a linear one. */
+/* Makes a whole 8-bit plane, linear or a CUDA surface, from one field of a linear one. */
 bool workload_bob(workload *w, const fpass_plane *source, const fpass_plane *target,
                   uint32_t parity);
 

@@ -198,13 +198,14 @@ static void quantiles_ignore_the_order_of_samples(void **state) {
 static void planes_come_out_right_at_any_size(void **state) {
     (void)state;
     rng random = rng_seeded("planes");
-    const method staged = {"staged", &planes_by_channels, "staged", ANY_COMPUTE, 0};
+    const method ways[] = {{"sent", &planes_by_channels, "staged", ANY_COMPUTE, 0},
+                           {"in place", &planes_in_place_by_channels, "staged", ANY_COMPUTE, 0}};
     for (int round = 0; round < 12; round++) {
         job j = {.width = 8 + rng_next(&random) % 90, .height = 8 + rng_next(&random) % 40};
         j.slots = 4;
         trial t;
         double us = 0;
-        assert_true(trial_open(&t, &machine, &staged, j) && trial_time(&t, 5, &us));
+        assert_true(trial_open(&t, &machine, &ways[round % 2], j) && trial_time(&t, 5, &us));
         trial_close(&t);
         assert_int_equal(t.verdict.checked, 10);
         assert_int_equal(t.verdict.wrong, 0);
