@@ -1,4 +1,4 @@
-set(suites arguments copies endpoints formats gl_state holds numbered ring routes waits)
+set(suites arguments copies copy_order endpoints formats gl_state holds numbered ring routes waits)
 
 add_library(framepass-test-owned OBJECT owned.c)
 target_link_libraries(framepass-test-owned PUBLIC framepass-test-support)

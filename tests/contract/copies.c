@@ -1,13 +1,6 @@
-/* fpass_send and fpass_receive. */
+/* What fpass_send and fpass_receive copy, and what they refuse. */
 #include "contract/owned.h"
 #include "support/suite.h"
-
-static side *open_side(fpass_api api, bool own_context) {
-    const char *why;
-    side *opened = side_open(api, &(side_options){.own_context = own_context}, &why);
-    CHECK(opened);
-    return opened;
-}
 
 static void send_from(rig *r, side *owner, owned_layout layout) {
     uint32_t seed = rng_next(&r->random);
@@ -45,7 +38,7 @@ static void in_each_layout(rig *r, copy_check *check, side *owner) {
 }
 
 static void copy_every_kind_of_memory(rig *r) {
-    side *host = open_side(FPASS_API_CPU, false);
+    side *host = side_require(FPASS_API_CPU, NULL);
     rig_create(r);
     in_each_layout(r, send_from, host);
     in_each_layout(r, receive_into, host);
@@ -121,84 +114,6 @@ static void part_of_a_buffer_is_copied(rig *r) {
     owned_destroy(&target);
 }
 
-static void a_source_may_be_overwritten_next_on_its_queue(rig *r) {
-    rig_create(r);
-    owned source = owned_create(r->writer, &r->desc, OWNED_TIGHT);
-    side_delay(r->writer, 2000);
-    for (uint32_t number = 1; number <= 3; number++) {
-        side_fill(r->writer, &source.view, number);
-        CHECK_OK(owned_send(r, &source, &(fpass_meta){.tag = number}));
-    }
-    side_fill(r->writer, &source.view, 99);
-    for (uint32_t number = 1; number <= 3; number++) {
-        rig_read(r, number);
-    }
-    owned_destroy(&source);
-}
-
-static bool gl_with_compute(const variant *v) {
-    return with_gl(v) && (compute_writes(v) || compute_reads(v));
-}
-
-/* GL may serve a copy between a buffer and the host on the CPU, ahead of a wait on the GPU. */
-static void a_host_copy_on_the_gl_side_waits_for_compute(rig *r) {
-    side *host = open_side(FPASS_API_CPU, false);
-    r->desc.format = FPASS_BUFFER;
-    r->desc.bytes = 4096;
-    r->desc.slots = 1;
-    rig_create(r);
-    owned memory = owned_create(host, &r->desc, OWNED_TIGHT);
-    if (gl_reads(&r->variant)) {
-        side_delay(r->writer, 5000);
-        rig_write(r, 1);
-        CHECK_OK(owned_receive(r, &memory, NULL));
-        owned_check(&memory, 1);
-    } else {
-        owned target = owned_create(r->reader, &r->desc, OWNED_TIGHT);
-        side_fill(host, &memory.view, 2);
-        rig_write(r, 1);
-        side_delay(r->reader, 5000);
-        CHECK_OK(owned_receive(r, &target, NULL));
-        CHECK_OK(owned_send(r, &memory, &(fpass_meta){.tag = 2}));
-        owned_check(&target, 1);
-        rig_read(r, 2);
-        owned_destroy(&target);
-    }
-    owned_destroy(&memory);
-    side_close(&host);
-}
-
-static bool with_compute(const variant *v) {
-    return compute_writes(v) || compute_reads(v);
-}
-
-/* CUDA's copies wait for pageable memory by themselves, and not for pinned memory. */
-static void host_memory_is_done_with_on_return(rig *r) {
-    side *device = compute_writes(&r->variant) ? r->writer : r->reader;
-    side *host = open_side(FPASS_API_CPU, false);
-    owned memory = owned_create(host, &r->desc, OWNED_TIGHT);
-    void *bytes = memory.view.plane[0].data;
-    rig_create(r);
-    if (device->api == FPASS_API_CUDA) {
-        side_push(device);
-        CHECK_DRIVER(device->cu->cuMemHostRegister(bytes, memory.allocations[0].bytes_used,
-                                                   CU_REGISTER_PORTABLE));
-    }
-    side_fill(host, &memory.view, 1);
-    side_delay(r->writer, 2000);
-    CHECK_OK(owned_send(r, &memory, NULL));
-    side_fill(host, &memory.view, 2);
-    side_delay(r->reader, 2000);
-    CHECK_OK(owned_receive(r, &memory, NULL));
-    owned_check(&memory, 1);
-    if (device->api == FPASS_API_CUDA) {
-        CHECK_DRIVER(device->cu->cuMemHostUnregister(bytes));
-        side_pop(device);
-    }
-    owned_destroy(&memory);
-    side_close(&host);
-}
-
 /* A refused send publishes nothing, and a refused receive leaves the frame where it was. */
 static void check_refused(rig *r, const owned *source, const owned *target, const char *cause) {
     CHECK_STATUS(owned_send(r, source, NULL), FPASS_ERROR_INVALID);
@@ -257,73 +172,6 @@ static void device_memory_that_is_too_small_is_refused(rig *r) {
     }
 }
 
-static cu_context current_context(const side *cuda) {
-    cu_context context;
-    CHECK_DRIVER(cuda->cu->cuCtxGetCurrent(&context));
-    return context;
-}
-
-static bool with_cuda(const variant *v) {
-    return (cuda_writes(v) || cuda_reads(v)) && (with_gl(v) || one_pair_for_each_side_and_route(v));
-}
-
-static void copy_behind_a_delay(rig *r, side *owner) {
-    for (owned_layout layout = 0; layout < OWNED_LAYOUTS; layout++) {
-        owned memory = owned_create(owner, &r->desc, layout);
-        side_delay(owner, 2000);
-        side_fill(owner, &memory.view, 1);
-        if (cuda_writes(&r->variant)) {
-            CHECK_OK(owned_send(r, &memory, &(fpass_meta){.tag = 1}));
-            side_fill(owner, &memory.view, 2);
-            rig_read(r, 1);
-        } else {
-            rig_write(r, 2);
-            CHECK_OK(owned_receive(r, &memory, NULL));
-            owned_check(&memory, 2);
-        }
-        owned_destroy(&memory);
-    }
-}
-
-/* As FFmpeg has one. The process keeps it, since a context takes long to make. */
-static side *foreign_context(void) {
-    static side *foreign;
-    if (!foreign) {
-        foreign = open_side(FPASS_API_CUDA, true);
-    }
-    return foreign;
-}
-
-static void memory_of_another_cuda_context_is_copied(rig *r) {
-    side *foreign = foreign_context();
-    fpass_queue own_stream = foreign->queue;
-    rig_create(r);
-    copy_behind_a_delay(r, foreign);
-    assert_null(current_context(foreign));
-
-    side_push(foreign);
-    foreign->queue = fpass_cuda_stream(NULL);
-    copy_behind_a_delay(r, foreign);
-    foreign->queue = own_stream;
-    assert_ptr_equal(current_context(foreign), foreign->context);
-    side_pop(foreign);
-}
-
-static void default_streams_order_the_work(rig *r) {
-    side *cuda = cuda_writes(&r->variant) ? r->writer : r->reader;
-    const fpass_queue queues[] = {fpass_cuda_stream(NULL), fpass_cuda_stream(CU_LEGACY_STREAM),
-                                  fpass_cuda_stream(CU_PER_THREAD_STREAM), cuda->queue};
-    rig_create(r);
-    for (uint32_t i = 0; i < COUNT_OF(queues); i++) {
-        cuda->queue = queues[i];
-        side_delay(cuda, 2000);
-        rig_write(r, 10 + i);
-        rig_read(r, 10 + i);
-        copy_behind_a_delay(r, cuda);
-        assert_null(current_context(cuda));
-    }
-}
-
 static bool gl_writes_to_another_api(const variant *v) {
     return gl_writes(v) && !gl_reads(v);
 }
@@ -344,17 +192,12 @@ int main(int argc, char **argv) {
         SUITE_TEST(images_are_copied_exactly, IN_BOTH_MODES | SURFACES, NULL),
         SUITE_TEST(buffers_are_copied_exactly, IN_BOTH_MODES, NULL),
         SUITE_TEST(part_of_a_buffer_is_copied, IN_FIFO, NULL),
-        SUITE_TEST(a_source_may_be_overwritten_next_on_its_queue, IN_FIFO, NULL),
-        SUITE_TEST(host_memory_is_done_with_on_return, IN_FIFO, with_compute),
-        SUITE_TEST(a_host_copy_on_the_gl_side_waits_for_compute, IN_FIFO, gl_with_compute),
         SUITE_TEST(memory_that_is_described_wrongly_is_refused, IN_BOTH_MODES, NULL),
         SUITE_TEST(device_memory_that_is_too_small_is_refused, IN_FIFO, between_devices),
-        SUITE_TEST(default_streams_order_the_work, IN_FIFO, with_cuda),
         SUITE_TEST(every_format_is_copied_exactly, IN_FIFO | SURFACES,
                    one_pair_for_each_side_and_route),
         SUITE_TEST(odd_widths_are_copied_exactly, IN_FIFO, one_pair_for_each_side_and_route),
         SUITE_TEST(a_texture_of_5000_by_5000_is_sent, IN_FIFO, gl_writes_to_another_api),
-        SUITE_TEST(memory_of_another_cuda_context_is_copied, IN_FIFO | SURFACES, with_cuda),
     };
     return suite_main(argc, argv, tests, COUNT_OF(tests));
 }

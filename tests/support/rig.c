@@ -2,22 +2,13 @@
 
 #include "driver/os.h"
 
-static side *open_own(fpass_api api, const side_options *options) {
-    const char *why;
-    side *opened = side_open(api, options, &why);
-    if (!opened) {
-        FAIL("%s", why);
-    }
-    return opened;
-}
-
 void rig_own_sides(rig *self, const side_options *options) {
     CHECK(!self->owns_sides);
     fpass_channel_destroy(&self->channel);
     self->writer = self->reader = NULL;
     self->owns_sides = true;
-    self->writer = open_own(self->variant.writer, options);
-    self->reader = open_own(self->variant.reader, options);
+    self->writer = side_require(self->variant.writer, options);
+    self->reader = side_require(self->variant.reader, options);
     self->desc.writer = self->writer->endpoint;
     self->desc.reader = self->reader->endpoint;
 }

@@ -40,6 +40,15 @@ side *side_open(fpass_api api, const side_options *options, const char **why) {
     return self;
 }
 
+side *side_require(fpass_api api, const side_options *options) {
+    const char *why;
+    side *opened = side_open(api, options, &why);
+    if (!opened) {
+        FAIL("%s", why);
+    }
+    return opened;
+}
+
 void side_close(side **self) {
     if (!*self) {
         return;

@@ -37,6 +37,8 @@ const char *side_api_name(fpass_api api);
 
 /* `options` may be NULL. Where the machine lacks the API, gives NULL and sets *why. */
 side *side_open(fpass_api api, const side_options *options, const char **why);
+/* The same, for an API that the machine must have. */
+side *side_require(fpass_api api, const side_options *options);
 /* Waits for the side's work, destroys all that it has and clears the pointer. Accepts NULL. */
 void side_close(side **self);
 

@@ -116,7 +116,7 @@ static const char *watch(pid_t worker, long *last_case) {
         uint64_t limit = limit_ns(), started_ns = progress->started_ns;
         if (os_now_ns() - started_ns > limit) {
             *last_case = progress->current;
-            tgkill(worker, worker, SIGQUIT); /* To show where it hangs. */
+            tgkill(worker, worker, SIGURG); /* To show where it hangs. */
             os_sleep_ns(FPASS_MS(100));
             kill(worker, SIGKILL);
             waitpid(worker, &status, 0);
@@ -138,7 +138,7 @@ static size_t run_worker(const char *program, size_t first) {
     CHECK(worker >= 0);
     if (worker == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        sigaction(SIGQUIT, &(struct sigaction){.sa_handler = print_stack}, NULL);
+        sigaction(SIGURG, &(struct sigaction){.sa_handler = print_stack}, NULL);
         work(program, first);
         exit(EXIT_SUCCESS);
     }
