@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from . import _abi
-from ._errors import ForkedError
+from ._errors import ClosedError, ForkedError
 from ._screen import Screen
 
 
@@ -45,6 +45,8 @@ class Display:
 
     def open(self, desc: _abi.ViewDesc) -> Screen:
         self.refuse_forked()
+        if not self._thread.is_alive():
+            raise ClosedError("the program is ending, and its viewers have been closed")
         opened: Future[Screen] = Future()
 
         def task() -> None:

@@ -111,6 +111,24 @@ def test_the_interpreter_exits_cleanly_with_everything_still_open(run_script):
     assert output == "done\n"
 
 
+def test_viewers_are_refused_once_the_exit_has_closed_them(run_script):
+    output = run_script("""
+        import atexit
+        import framepass
+
+        @atexit.register
+        def late():
+            print(viewer.show([[0.0]]))
+            try:
+                framepass.Viewer(headless=True)
+            except framepass.ClosedError:
+                print("refused")
+
+        viewer = framepass.Viewer(headless=True)
+    """)
+    assert output.split() == ["False", "refused"]
+
+
 def test_a_forked_child_is_refused_and_the_parent_goes_on(run_script):
     output = run_script("""
         import os, sys
