@@ -2,9 +2,18 @@ include(Kernels.cmake)
 
 add_library(framepass-kernels STATIC
   compute/compute.c compute/cpu.c compute/cuda.c compute/frame.c compute/opencl.c compute/pool.c
-  compute/timer.c deinterlace/deinterlacer.c error.c filter_chain.c filter_list.c layout.c)
+  compute/timer.c deinterlace/deinterlacer.c error.c filter_chain.c filter_list.c layout.c
+  neural/neural.c neural/weights.c)
 target_link_libraries(framepass-kernels PUBLIC framepass framepass-driver)
-framepass_kernels(framepass-kernels deinterlace/adaptive.c deinterlace/bob.c)
+framepass_kernels(framepass-kernels deinterlace/adaptive.c deinterlace/bob.c neural/neural_ends.c
+                  neural/neural_layer.c)
+framepass_kernels(framepass-kernels neural/neural_turing.c ARCH sm_75)
+framepass_kernels(framepass-kernels neural/neural_ampere.c ARCH sm_80)
+
+set(weights ${CMAKE_CURRENT_SOURCE_DIR}/neural/weights.bin)
+set_source_files_properties(neural/weights.c PROPERTIES
+                            OBJECT_DEPENDS ${weights}
+                            COMPILE_DEFINITIONS "NEURAL_WEIGHTS_FILE=\"${weights}\"")
 
 # Each file in filters/ is a filter, with nothing to register.
 file(GLOB filters CONFIGURE_DEPENDS filters/*.c)

@@ -33,6 +33,9 @@ typedef struct deinterlacer deinterlacer;
 fpass_status deinterlacer_create(compute *device, deinterlacer **created);
 void deinterlacer_destroy(deinterlacer **destroyed);
 
+/* Makes `neural` take the kernels of an older CUDA GPU, to test or time them. */
+void deinterlacer_limit_capability(deinterlacer *self, uint32_t capability);
+
 /* Compiles a method ahead of its first field, which would otherwise do so. */
 fpass_status deinterlacer_prepare(deinterlacer *self, deinterlace_method method,
                                   fpass_format format);

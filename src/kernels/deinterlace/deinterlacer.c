@@ -3,6 +3,7 @@
 #include "kernels/deinterlace/fields.h"
 #include "kernels/error.h"
 #include "kernels/layout.h"
+#include "kernels/neural/neural.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,8 @@ static const struct method {
 
 struct deinterlacer {
     compute *device;
+    uint32_t capability;
+    neural *network; /* Made when it is first wanted. */
 };
 
 const char *deinterlace_method_name(deinterlace_method method) {
@@ -48,20 +51,32 @@ fpass_status deinterlacer_create(compute *device, deinterlacer **created) {
         return COMPUTE_NO_MEMORY();
     }
     (*created)->device = device;
+    (*created)->capability = compute_cuda_capability(device);
     return FPASS_OK;
 }
 
 void deinterlacer_destroy(deinterlacer **destroyed) {
+    if (*destroyed) {
+        neural_destroy(&(*destroyed)->network);
+    }
     free(*destroyed);
     *destroyed = NULL;
 }
 
+void deinterlacer_limit_capability(deinterlacer *self, uint32_t capability) {
+    uint32_t most = compute_cuda_capability(self->device);
+    self->capability = capability < most ? capability : most;
+    neural_destroy(&self->network);
+}
+
+/* `neural` has many kernels, and gives none here. */
 static fpass_status load(deinterlacer *self, deinterlace_method method, uint32_t sample_bytes,
                          compute_kernel **kernel) {
-    if (method == DEINTERLACE_NEURAL) {
-        return COMPUTE_FAIL(FPASS_ERROR_UNAVAILABLE, "this build has no neural deinterlacer");
+    if (method == DEINTERLACE_NEURAL && !self->network) {
+        return neural_create(self->device, self->capability, &self->network);
     }
-    return compute_load(self->device, methods[method].code[sample_bytes > 1], kernel);
+    const kernel_code *code = methods[method].code[sample_bytes > 1];
+    return code ? compute_load(self->device, code, kernel) : FPASS_OK;
 }
 
 fpass_status deinterlacer_prepare(deinterlacer *self, deinterlace_method method,
@@ -69,7 +84,7 @@ fpass_status deinterlacer_prepare(deinterlacer *self, deinterlace_method method,
     fpass_format_info info = FPASS_INIT(fpass_format_info);
     COMPUTE_TRY(compute_relay(fpass_format_get_info(format, &info)));
     compute_kernel *kernel = NULL;
-    return method == DEINTERLACE_OFF ? FPASS_OK : load(self, method, info.sample_bytes, &kernel);
+    return load(self, method, info.sample_bytes, &kernel);
 }
 
 /* Which frame holds each field. Time is mirrored where it has no neighbour. Returns false for a
@@ -87,6 +102,25 @@ static bool choose_fields(const deinterlace_job *job, const fpass_frame *frames[
     return previous || next;
 }
 
+static field_plane plane_of(const fpass_frame *const *frames, uint32_t index, field_args args) {
+    field_plane plane = {.args = args};
+    for (int field = 0; field < FIELD_BUFFERS; field++) {
+        plane.memory[field] = compute_plane_memory(&frames[field]->plane[index]);
+        plane.args.pitch[field] = (int32_t)frames[field]->plane[index].pitch;
+    }
+    return plane;
+}
+
+static fpass_status run_plane(compute_kernel *kernel, fpass_queue queue, const field_plane *plane) {
+    plane_shape shape = plane->args.shape;
+    compute_launch launch = {.width = (uint32_t)shape.width,
+                             .height = (uint32_t)(shape.height + 1) / 2,
+                             .margin = (uint32_t)(FIELD_REACH * shape.step),
+                             .args = &plane->args};
+    memcpy(launch.buffers, plane->memory, sizeof plane->memory);
+    return compute_run(kernel, queue, &launch);
+}
+
 fpass_status deinterlacer_run(deinterlacer *self, fpass_queue queue, const deinterlace_job *job,
                               const fpass_frame *output) {
     frame_layout layout;
@@ -96,25 +130,22 @@ fpass_status deinterlacer_run(deinterlacer *self, fpass_queue queue, const deint
     }
     const fpass_frame *frames[FIELD_BUFFERS] = {[FIELD_OUTPUT] = output};
     deinterlace_method method = choose_fields(job, frames) ? job->method : DEINTERLACE_BOB;
+    uint32_t bytes = layout.format.sample_bytes, count = 0;
     compute_kernel *kernel = NULL;
-    COMPUTE_TRY(load(self, method, layout.format.sample_bytes, &kernel));
+    COMPUTE_TRY(load(self, method, bytes, &kernel));
+    field_plane planes[FPASS_MAX_PLANES];
     for (uint32_t i = 0; i < layout.format.planes; i++) {
-        field_args args = {.shape = layout.planes[i],
-                           .given = job->bottom_first != job->second_field};
-        compute_launch launch = {.width = (uint32_t)args.shape.width,
-                                 .height = (uint32_t)(args.shape.height + 1) / 2,
-                                 .margin = (uint32_t)(FIELD_REACH * args.shape.step),
-                                 .args = &args};
-        for (int field = 0; field < FIELD_BUFFERS; field++) {
-            launch.buffers[field] = compute_plane_memory(&frames[field]->plane[i]);
-            args.pitch[field] = (int32_t)frames[field]->plane[i].pitch;
+        plane_shape shape = layout.planes[i];
+        field_args args = {.shape = shape, .given = job->bottom_first != job->second_field};
+        field_plane plane = plane_of(frames, i, args);
+        if (shape.height == 1) { /* It has no fields to tell apart. */
+            COMPUTE_TRY(compute_copy(self->device, queue, plane.memory[FIELD_OUTPUT],
+                                     plane.memory[FIELD_NOW], (size_t)shape.width * bytes));
+        } else if (kernel) {
+            COMPUTE_TRY(run_plane(kernel, queue, &plane));
+        } else {
+            planes[count++] = plane;
         }
-        /* A plane of one row has no fields to tell apart. */
-        COMPUTE_TRY(args.shape.height > 1
-                        ? compute_run(kernel, queue, &launch)
-                        : compute_copy(self->device, queue, launch.buffers[FIELD_OUTPUT],
-                                       launch.buffers[FIELD_NOW],
-                                       (size_t)launch.width * layout.format.sample_bytes));
     }
-    return FPASS_OK;
+    return count > 0 ? neural_run(self->network, queue, planes, count, bytes) : FPASS_OK;
 }

@@ -19,8 +19,8 @@ enum {
     FIELD_BUFFERS
 };
 
-/* How many pixels to each side the kernels read. */
-enum { FIELD_REACH = 2 };
+/* How many pixels to each side a TAP may read. */
+enum { FIELD_REACH = 1 };
 
 typedef struct field_args {
     plane_shape shape; /* At least two rows. */

@@ -10,6 +10,7 @@
 #define UNUSED __attribute__((unused))
 #define DEVICE static inline __attribute__((always_inline, unused))
 #define UNROLL _Pragma("GCC unroll 32")
+#define UNROLL_ON_GPU /* The CPU does better to vectorise such a loop. */
 
 DEVICE float square_root(float value) {
     return __builtin_sqrtf(value);

@@ -16,6 +16,7 @@ typedef unsigned long size_t;
 #define UNUSED __attribute__((unused))
 #define DEVICE static inline __attribute__((device, always_inline, unused))
 #define UNROLL _Pragma("unroll")
+#define UNROLL_ON_GPU UNROLL
 #define SHARED __attribute__((shared))
 #define BARRIER() __nvvm_bar_sync(0)
 #define LOCAL_X __nvvm_read_ptx_sreg_tid_x()

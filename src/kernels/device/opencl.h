@@ -16,6 +16,7 @@
 #define UNUSED
 #define DEVICE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define UNROLL_ON_GPU UNROLL
 #define SHARED __local
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define LOCAL_X ((int)get_local_id(0))

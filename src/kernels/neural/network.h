@@ -1,0 +1,162 @@
+/* The neural deinterlacer's arithmetic. It is all in integers, so every target gives the same bits.
+ * training/network.py is its twin in floating point.
+ *
+ * A cell is four missing samples side by side. Its patch of 16 rows by 8 columns, from five fields,
+ * is scaled to its own contrast, which makes the network blind to brightness and bit depth. One
+ * layer turns a patch into 64 activations, three more mix in the neighbouring cells, and the last
+ * gives each sample the coefficients of a filter. That filter runs on the samples themselves, at
+ * their full depth. */
+#ifndef FRAMEPASS_KERNELS_NEURAL_NETWORK_H
+#define FRAMEPASS_KERNELS_NEURAL_NETWORK_H
+
+#include "kernels/deinterlace/fields.h"
+
+enum {
+    NEURAL_CELL = 4,
+    NEURAL_SIDE = 2,
+    NEURAL_COLUMNS = NEURAL_CELL + 2 * NEURAL_SIDE,
+    NEURAL_TAPS = 16,
+    NEURAL_PATCH = NEURAL_TAPS * NEURAL_COLUMNS,
+    NEURAL_CONTRAST_INPUT = 4 * NEURAL_COLUMNS, /* This corner gives way to the contrast. */
+    NEURAL_CHANNELS = 64,
+    NEURAL_BORDER = 3, /* The layers that look at neighbours, and so how many cells they reach. */
+    NEURAL_LAYERS = NEURAL_BORDER + 2,
+    NEURAL_LAST = NEURAL_LAYERS - 1
+};
+
+/* The launch's buffers, after those of fields.h. */
+enum { NEURAL_SCRATCH = FIELD_BUFFERS, NEURAL_WEIGHTS };
+
+/* The cells of all three components, each with its border, lie in one atlas, so that a layer is
+ * one launch with no edge cases. The scratch memory is a row of such atlases with 64 bytes a cell.
+ * Cells between components hold rubbish, which reaches no picture. */
+enum {
+    NEURAL_ATLAS_MARGIN = 3, /* Spare rows above and below, for kernels that read ahead. */
+    NEURAL_ATLAS_UNIT = 8    /* A row's cells are a multiple of this. */
+};
+
+typedef struct neural_atlas {
+    int32_t stride, rows; /* With the margins. */
+    int32_t layer;        /* The one to run. It reads the atlas that the one before it wrote. */
+    int32_t band;         /* Rows for each warp of the tensor kernels. */
+} neural_atlas;
+
+typedef struct neural_args {
+    neural_atlas atlas;
+    field_args fields;
+    int32_t component;    /* 1 for Cr of an interleaved plane. */
+    int32_t corner;       /* The first cell of this component's border. */
+    int32_t across, down; /* Its cells, without the border. */
+} neural_args;
+
+/* A layer's weights come in groups of 64 inputs, after 64 int32 biases. */
+DEVICE int neural_groups(int layer) {
+    return layer == 0 ? NEURAL_PATCH / NEURAL_CHANNELS : layer == NEURAL_LAST ? 1 : 9;
+}
+
+DEVICE int neural_layer_offset(int layer, int weight_bytes) {
+    int offset = 0;
+    for (int before = 0; before < layer; before++) {
+        offset += NEURAL_CHANNELS * (4 + neural_groups(before) * NEURAL_CHANNELS * weight_bytes);
+    }
+    return offset;
+}
+
+/* Scratch starts with an int32 contrast for each cell, and two atlases that layers write in turn.
+ * Without tensor cores two more follow, which hold the patches and later the coefficients. */
+enum { NEURAL_WIDE = 2 };
+
+DEVICE GLOBAL uint8_t *neural_atlas_at(GLOBAL uint8_t *scratch, neural_atlas atlas, int index) {
+    size_t cells = (size_t)atlas.stride * atlas.rows;
+    return scratch + cells * 4 + cells * NEURAL_CHANNELS * index;
+}
+
+DEVICE int neural_tap_field(int tap) {
+    if (tap < 6) {
+        return FIELD_NOW;
+    }
+    if (tap < 12) {
+        return tap == 6 || tap == 8 || tap == 9 ? FIELD_BEFORE : FIELD_AFTER;
+    }
+    return tap < 14 ? FIELD_EARLIER : FIELD_LATER;
+}
+
+/* -1 1 -3 3 -5 5, then 0 0 -2 2 -2 2, then -1 1 -1 1. */
+DEVICE int neural_tap_row(int tap) {
+    int distance = tap < 6 ? (tap | 1) : tap < 8 ? 0 : tap < 12 ? 2 : 1;
+    return tap & 1 ? distance : -distance;
+}
+
+/* The sample that holds this component of a pixel, or of the nearest one in the picture. */
+DEVICE int neural_column(neural_args args, int pixel) {
+    plane_shape shape = args.fields.shape;
+    return clamp_int(pixel * shape.step, 0, shape.width - shape.step) + args.component;
+}
+
+/* The first cell of the missing row that item row y stores. */
+DEVICE size_t neural_row_start(neural_args args, int y) {
+    int row = field_missing_row(args.fields, y) / 2 + NEURAL_BORDER;
+    return (size_t)(args.corner + row * args.atlas.stride + NEURAL_BORDER);
+}
+
+typedef struct neural_scale {
+    int contrast, gain, offset, contrast_input;
+} neural_scale;
+
+/* Maps a patch's range onto 0 to 255. The floor keeps faint noise faint. */
+DEVICE neural_scale neural_scale_of(int low, int high, int depth) {
+    int least = 8 << (depth - 8), contrast = high - low + least;
+    int gain = (int)((255U << 16) / (uint32_t)contrast);
+    /* Samples are taken from `low`, so that no product overflows. */
+    neural_scale scale = {contrast, 2 * gain, (257 << 16) - (high - low) * gain,
+                          (gain * least + (1 << 15)) >> 16};
+    return scale;
+}
+
+DEVICE int neural_input(neural_scale scale, int above_low) {
+    return (above_low * scale.gain + scale.offset) >> 17;
+}
+
+/* From a layer's sum, bias included. The middle layers add to what they were given. */
+DEVICE int neural_first_activation(int sum) {
+    return clamp_int(sum >> 7, 0, 255);
+}
+
+DEVICE int neural_activation(int sum, int given) {
+    return clamp_int(given + (sum >> 8), 0, 255);
+}
+
+/* In 1024ths. */
+DEVICE int neural_coefficient(int sum) {
+    return clamp_int(sum >> 7, -8191, 8191);
+}
+
+DEVICE int neural_is_still(const int *tap) {
+    return ((tap[6] ^ tap[7]) | (tap[8] ^ tap[10]) | (tap[9] ^ tap[11]) | (tap[0] ^ tap[12]) |
+            (tap[0] ^ tap[14]) | (tap[1] ^ tap[13]) | (tap[1] ^ tap[15])) == 0;
+}
+
+/* Filters the column of one missing sample, and stores it with the given one. */
+DEVICE void neural_store(kernel_item item, neural_args all, int pixel, int y, int bytes,
+                         const int *coefficients, int contrast) {
+    field_args args = all.fields;
+    int x = pixel * args.shape.step + all.component;
+    int tap[NEURAL_TAPS];
+    item.inside = 1;
+    UNROLL for (int i = 0; i < NEURAL_TAPS; i++) {
+        tap[i] = TAP(neural_tap_field(i), 0, neural_tap_row(i));
+    }
+    /* The filter works on differences from the mean of the given neighbours, all doubled. */
+    int pair = tap[0] + tap[1], narrow = 0;
+    int64_t wide = 0;
+    UNROLL for (int i = 0; i < NEURAL_TAPS; i++) {
+        int term = i == 0 ? contrast : 2 * tap[i] - pair;
+        narrow += bytes == 1 ? coefficients[i] * term : 0;
+        wide += (int64_t)coefficients[i] * term;
+    }
+    int change = bytes == 1 ? narrow >> 10 : (int)(wide >> 10);
+    int value = plane_clamp(args.shape, bytes, (pair + change + 1) >> 1);
+    field_store(item, args, x, y, bytes, neural_is_still(tap) ? tap[6] : value);
+}
+
+#endif

@@ -1,0 +1,287 @@
+/* Each deinterlacer on each device: against its reference, and on scenes whose truth is known. */
+#include "kernels/deinterlace.h"
+#include "kernels/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Three frames, and which field of the middle one to show. */
+typedef struct scene {
+    picture frames[3];
+    bool has_previous, has_next, bottom_first, second_field;
+} scene;
+
+static void scene_free(scene *self) {
+    for (int i = 0; i < 3; i++) {
+        picture_free(&self->frames[i]);
+    }
+}
+
+/* The low four bits of `variant` set the four flags. */
+static scene scene_like(picture first, int variant) {
+    return (scene){{first, picture_like(&first), picture_like(&first)},
+                   !(variant & 4),
+                   !(variant & 8),
+                   variant & 1,
+                   variant & 2};
+}
+
+static scene random_scene(picture first, int variant, rng *random) {
+    scene self = scene_like(first, variant);
+    for (int i = 0; i < 3; i++) {
+        picture_fill(&self.frames[i], i ? &self.frames[i - 1] : NULL, random);
+    }
+    return self;
+}
+
+static picture by_kernels(compute *device, deinterlacer *tool, deinterlace_method method,
+                          const scene *input, rng *random) {
+    picture result = picture_like(&input->frames[1]);
+    fpass_frame frames[4];
+    for (int i = 0; i < 4; i++) {
+        frames[i] = picture_upload(device, i < 3 ? &input->frames[i] : &result, random);
+    }
+    deinterlace_job job = {method,
+                           input->has_previous ? &frames[0] : NULL,
+                           &frames[1],
+                           input->has_next ? &frames[2] : NULL,
+                           input->bottom_first,
+                           input->second_field};
+    CHECK_COMPUTE(deinterlacer_run(tool, FPASS_NO_QUEUE, &job, &frames[3]));
+    picture_download(device, &frames[3], &result);
+    for (int i = 0; i < 4; i++) {
+        compute_frame_free(device, &frames[i]);
+    }
+    return result;
+}
+
+static picture by_reference(deinterlace_method method, const scene *input) {
+    static void (*const references[])(const five_fields *, component *) = {
+        NULL, reference_bob, reference_adaptive, reference_neural};
+    bool alone = !input->has_previous && !input->has_next;
+    const bool exists[3] = {input->has_previous || alone, true, input->has_next || alone};
+    picture result = picture_like(&input->frames[1]);
+    for (int c = 0; c < 3; c++) {
+        five_fields fields = {.given = input->bottom_first ^ input->second_field,
+                              .depth = result.depth};
+        for (int time = -2, now = 2 + input->second_field; time <= 2; time++) {
+            int field = exists[(now + time) / 2] ? now + time : now - time;
+            fields.at[time + 2] = &input->frames[field / 2].components[c];
+        }
+        component *plane = &result.components[c];
+        memcpy(plane->samples, fields.at[2]->samples,
+               sizeof(int) * (size_t)plane->width * (size_t)plane->height);
+        if (method != DEINTERLACE_OFF && plane->height > 1) {
+            references[alone ? DEINTERLACE_BOB : method](&fields, plane);
+        }
+    }
+    return result;
+}
+
+static void check_against_reference(compute *device, deinterlace_method method, int cases) {
+    static const uint32_t capabilities[] = {UINT32_MAX, 75, 50};
+    size_t paths = method == DEINTERLACE_NEURAL && compute_api(device) == FPASS_API_CUDA ? 3 : 1;
+    deinterlacer *tools[3] = {NULL};
+    for (size_t path = 0; path < paths; path++) {
+        CHECK_COMPUTE(deinterlacer_create(device, &tools[path]));
+        deinterlacer_limit_capability(tools[path], capabilities[path]);
+    }
+    rng random = rng_seeded(deinterlace_method_name(method));
+    for (int index = 0; index < cases; index++) {
+        scene input = random_scene(picture_of_case(index, &random), index % 13, &random);
+        picture expected = by_reference(method, &input);
+        for (size_t path = 0; path < paths; path++) {
+            static const char *const names[] = {"best kernels", "as 7.5", "as 5.0"};
+            picture got = by_kernels(device, tools[path], method, &input, &random);
+            picture_check_equal(&got, &expected, names[path]);
+            picture_free(&got);
+        }
+        picture_free(&expected);
+        scene_free(&input);
+    }
+    for (size_t path = 0; path < paths; path++) {
+        deinterlacer_destroy(&tools[path]);
+    }
+}
+
+static void off_copies(void **state) {
+    check_against_reference(device_of(state), DEINTERLACE_OFF, 3 * PICTURE_KINDS);
+}
+
+static void bob_matches_its_reference(void **state) {
+    check_against_reference(device_of(state), DEINTERLACE_BOB, 9 * PICTURE_KINDS);
+}
+
+static void adaptive_matches_its_reference(void **state) {
+    check_against_reference(device_of(state), DEINTERLACE_ADAPTIVE, 15 * PICTURE_KINDS);
+}
+
+static void neural_matches_its_reference(void **state) {
+    check_against_reference(device_of(state), DEINTERLACE_NEURAL, 3 * PICTURE_KINDS);
+}
+
+/* Only a large frame makes a warp walk down many rows. The reference would take minutes. */
+static void a_gpu_matches_the_cpu_at_full_size(void **state) {
+    compute *devices[2] = {device_of(state), NULL};
+    if (!compute_is_gpu(devices[0])) {
+        skip_for_lack_of_gpu("the device is no GPU");
+    }
+    CHECK_COMPUTE(compute_open(COMPUTE_CPU, NULL, &devices[1]));
+    rng random = rng_seeded("full size");
+    for (int index = 0; index < 4; index++) {
+        picture first = index % 2 ? picture_create(FPASS_P010, 10, 1441, 1079)
+                                  : picture_create(FPASS_YUV420P, 8, 1920, 1080);
+        scene input = random_scene(first, index, &random);
+        picture results[2];
+        for (int i = 0; i < 2; i++) {
+            deinterlacer *tool = NULL;
+            CHECK_COMPUTE(deinterlacer_create(devices[i], &tool));
+            deinterlace_method method = index < 2 ? DEINTERLACE_NEURAL : DEINTERLACE_ADAPTIVE;
+            results[i] = by_kernels(devices[i], tool, method, &input, &random);
+            deinterlacer_destroy(&tool);
+        }
+        picture_check_equal(&results[0], &results[1], "full size");
+        picture_free(&results[0]);
+        picture_free(&results[1]);
+        scene_free(&input);
+    }
+    compute_close(&devices[1]);
+}
+
+/* Brightness from 0 to 1 at a place, and at a time in fields from the one shown. */
+typedef double painter(int x, int y, int time);
+
+static double still_grid(int x, int y, int time) {
+    (void)time;
+    return y % 2 || x % 7 == 0 ? 0.9 : 0.1;
+}
+
+static double waves(double x, double y) {
+    return 0.5 + 0.2 * sin(0.31 * x + 1.3 * y) + 0.15 * sin(0.023 * x * y) + 0.1 * sin(0.6 * x);
+}
+
+static double slow_pan(int x, int y, int time) {
+    return waves(x + 1.3 * time, y + 0.2 * time);
+}
+
+static double cut_before(int x, int y, int time) {
+    return time < 0 ? still_grid(x, y / 3, 0) : waves(x, y);
+}
+
+static double cut_after(int x, int y, int time) {
+    return cut_before(x, y, -time);
+}
+
+/* The root mean square error, in 8-bit levels, of the worst component. */
+static double error_on(compute *device, deinterlace_method method, painter *paint, int variant) {
+    picture first = variant % 3 ? picture_create(FPASS_YUV420P, 8, 72, 64)
+                                : picture_create(FPASS_P010, 10, 72, 64);
+    scene input = scene_like(first, variant);
+    int top = (1 << first.depth) - 1;
+    for (int i = 0; i < 9; i++) {
+        component *plane = &input.frames[i / 3].components[i % 3];
+        for (int n = 0; n < plane->width * plane->height; n++) {
+            int x = n % plane->width, y = n / plane->width;
+            int time = i / 3 * 2 - 2 + (y % 2 != input.bottom_first) - input.second_field;
+            plane->samples[n] = (int)(paint(x, y, time) * top);
+        }
+    }
+    deinterlacer *tool = NULL;
+    CHECK_COMPUTE(deinterlacer_create(device, &tool));
+    rng random = rng_seeded("scene");
+    picture got = by_kernels(device, tool, method, &input, &random);
+    double worst = 0;
+    for (const component *plane = got.components; plane < got.components + 3; plane++) {
+        double sum = 0;
+        for (int n = 0; n < plane->width * plane->height; n++) {
+            sum += pow(
+                plane->samples[n] - (int)(paint(n % plane->width, n / plane->width, 0) * top), 2);
+        }
+        worst = fmax(worst, sqrt(sum / (plane->width * plane->height)) * 255 / top);
+    }
+    deinterlacer_destroy(&tool);
+    picture_free(&got);
+    scene_free(&input);
+    return worst;
+}
+
+static void a_still_grid_comes_back_exactly(void **state) {
+    compute *device = device_of(state);
+    for (int variant = 0; variant < 12; variant++) {
+        CHECK(error_on(device, DEINTERLACE_BOB, still_grid, variant) > 100);
+        CHECK(error_on(device, DEINTERLACE_ADAPTIVE, still_grid, variant) == 0);
+        CHECK(error_on(device, DEINTERLACE_NEURAL, still_grid, variant) == 0);
+    }
+}
+
+static void check_ranking(compute *device, painter *paint, int variants) {
+    for (int variant = 0; variant < variants; variant++) {
+        double bob = error_on(device, DEINTERLACE_BOB, paint, variant);
+        double adaptive = error_on(device, DEINTERLACE_ADAPTIVE, paint, variant);
+        double neural = error_on(device, DEINTERLACE_NEURAL, paint, variant);
+        if (adaptive >= bob || neural >= 0.6 * bob || neural >= adaptive) {
+            FAIL("variant %d: errors are bob %.2f, adaptive %.2f, neural %.2f", variant, bob,
+                 adaptive, neural);
+        }
+    }
+}
+
+/* Also in the first and last fields of a stream. */
+static void better_methods_follow_motion_better(void **state) {
+    check_ranking(device_of(state), slow_pan, 12);
+}
+
+static void a_cut_leaves_no_ghost(void **state) {
+    check_ranking(device_of(state), cut_before, 4);
+    check_ranking(device_of(state), cut_after, 4);
+}
+
+static void frames_that_do_not_fit_are_refused_or_ignored(void **state) {
+    compute *device = device_of(state);
+    rng random = rng_seeded("misfits");
+    scene input = random_scene(picture_create(FPASS_YUV420P, 8, 20, 12), 12, &random);
+    picture small = picture_create(FPASS_YUV420P, 8, 20, 10), got = picture_like(input.frames);
+    fpass_frame current = picture_upload(device, &input.frames[1], &random);
+    fpass_frame output = picture_upload(device, &got, &random);
+    fpass_frame other = picture_upload(device, &small, &random);
+    fpass_frame rgba = FPASS_INIT(fpass_frame, .format = FPASS_RGBA8, .width = 4, .height = 4);
+    deinterlacer *tool = NULL;
+    CHECK_COMPUTE(deinterlacer_create(device, &tool));
+
+    deinterlace_job job = {DEINTERLACE_ADAPTIVE, &other, &current, &rgba, false, false};
+    CHECK_COMPUTE(deinterlacer_run(tool, FPASS_NO_QUEUE, &job, &output));
+    picture_download(device, &output, &got);
+    picture expected = by_reference(DEINTERLACE_BOB, &input);
+    picture_check_equal(&got, &expected, "neighbours of another size");
+
+    CHECK(deinterlacer_run(tool, FPASS_NO_QUEUE, &job, &other) == FPASS_ERROR_INVALID);
+    CHECK_CONTAINS(compute_error(), "differ in format or size");
+    job.current = &rgba;
+    CHECK(deinterlacer_run(tool, FPASS_NO_QUEUE, &job, &rgba) == FPASS_ERROR_INVALID);
+    CHECK_CONTAINS(compute_error(), "need a YUV format");
+
+    deinterlacer_destroy(&tool);
+    compute_frame_free(device, &current);
+    compute_frame_free(device, &output);
+    compute_frame_free(device, &other);
+    picture_free(&expected);
+    picture_free(&got);
+    picture_free(&small);
+    scene_free(&input);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(off_copies),
+        ON_EACH_DEVICE(bob_matches_its_reference),
+        ON_EACH_DEVICE(adaptive_matches_its_reference),
+        ON_EACH_DEVICE(neural_matches_its_reference),
+        ON_DEVICE(a_gpu_matches_the_cpu_at_full_size, opencl),
+        ON_DEVICE(a_gpu_matches_the_cpu_at_full_size, cuda),
+        ON_DEVICE(a_still_grid_comes_back_exactly, cpu),
+        ON_DEVICE(better_methods_follow_motion_better, cpu),
+        ON_DEVICE(a_cut_leaves_no_ghost, cpu),
+        ON_DEVICE(frames_that_do_not_fit_are_refused_or_ignored, cpu),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,159 @@
+#include "kernels/reference.h"
+
+#include "kernels/neural/weights.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* `time` counts fields from the one shown. */
+static int at(const five_fields *fields, int time, int x, int y) {
+    const component *plane = fields->at[time + 2];
+    while (y < 0) {
+        y += 2;
+    }
+    while (y >= plane->height) {
+        y -= 2;
+    }
+    return *sample_at(plane, x, y);
+}
+
+static void each_missing(const five_fields *fields, component *output,
+                         int (*estimate)(const five_fields *, int, int)) {
+    for (int y = 1 - fields->given; y < output->height; y += 2) {
+        for (int x = 0; x < output->width; x++) {
+            *sample_at(output, x, y) = clamped(estimate(fields, x, y), 0, (1 << fields->depth) - 1);
+        }
+    }
+}
+
+static int bob(const five_fields *fields, int x, int y) {
+    return (at(fields, 0, x, y - 1) + at(fields, 0, x, y + 1) + 1) / 2;
+}
+
+void reference_bob(const five_fields *fields, component *output) {
+    each_missing(fields, output, bob);
+}
+
+static int blend(int from, int to, int share) {
+    return (from * (128 - share) + to * share + 64) >> 7;
+}
+
+static int adaptive(const five_fields *f, int x, int y) {
+    int before = 0, after = 0, across = 0, slope = 0, extra = f->depth - 8;
+    for (int column = x - 1; column <= x + 1; column++) {
+        for (int row = y - 1; row <= y + 1; row += 2) {
+            before += abs(at(f, -2, column, row) - at(f, 0, column, row));
+            after += abs(at(f, 2, column, row) - at(f, 0, column, row));
+        }
+        across += abs(at(f, -1, column, y) - at(f, 1, column, y));
+        slope += abs(at(f, 0, column, y - 1) - at(f, 0, column, y + 1));
+    }
+    before >>= extra, after >>= extra, across >>= extra, slope >>= extra;
+    int least = before < after ? before : after;
+    int early = 2 * at(f, -1, x, y) - at(f, -1, x, y - 2) - at(f, -1, x, y + 2);
+    int late = 2 * at(f, 1, x, y) - at(f, 1, x, y - 2) - at(f, 1, x, y + 2);
+    int lean = 128 * (before + 10) / (before + after + 20);
+    int borrowed =
+        512 * slope / (4 * slope + across + 3 * least + (abs(early - late) >> extra) + 1);
+    int spatial = (284 * (at(f, 0, x, y - 1) + at(f, 0, x, y + 1)) -
+                   28 * (at(f, 0, x, y - 3) + at(f, 0, x, y + 3)) +
+                   borrowed * blend(early, late, lean) + 64) >>
+                  7;
+    int motion = 3 * least + 2 * across;
+    int moved = 448 * motion / (motion + 9 * (slope + (abs(early + late) >> extra) + 16));
+    int temporal = blend(4 * at(f, -1, x, y), 4 * at(f, 1, x, y), lean);
+    return (blend(temporal, spatial, clamped(moved, 0, 128)) + 2) >> 2;
+}
+
+void reference_adaptive(const five_fields *fields, component *output) {
+    each_missing(fields, output, adaptive);
+}
+
+static const int tap_times[16] = {0, 0, 0, 0, 0, 0, -1, 1, -1, -1, 1, 1, -2, -2, 2, 2};
+static const int tap_rows[16] = {-1, 1, -3, 3, -5, 5, 0, 0, -2, 2, -2, 2, -1, 1, -1, 1};
+
+typedef struct cell {
+    int contrast;
+    int layers[5][64];
+} cell;
+
+static int weighed(int layer, int output, const int *inputs) {
+    static const size_t counts[5] = {128, 576, 576, 576, 64};
+    const int8_t *data = neural_weights;
+    for (int before = 0; before < layer; before++) {
+        data += 256 + 64 * counts[before];
+    }
+    int32_t sum = 0;
+    memcpy(&sum, data + sizeof sum * (size_t)output, sizeof sum);
+    data += 256 + (size_t)output * counts[layer];
+    for (size_t i = 0; i < counts[layer]; i++) {
+        sum += data[i] * inputs[i];
+    }
+    return sum;
+}
+
+static void first_layer(const five_fields *fields, int x, int y, cell *self) {
+    int patch[128], low = 1 << 16, high = 0, least = 1 << (fields->depth - 5);
+    for (int i = 0; i < 128; i++) {
+        patch[i] = at(fields, tap_times[i / 8], x - 2 + i % 8, y + tap_rows[i / 8]);
+        low = patch[i] < low ? patch[i] : low;
+        high = patch[i] > high ? patch[i] : high;
+    }
+    self->contrast = high - low + least;
+    int gain = 255 * 65536 / self->contrast;
+    for (int i = 0; i < 128; i++) {
+        patch[i] = 128 + (((2 * patch[i] - low - high) * gain + 65536) >> 17);
+    }
+    patch[32] = (gain * least + 32768) >> 16;
+    for (int i = 0; i < 64; i++) {
+        self->layers[0][i] = clamped(weighed(0, i, patch) >> 7, 0, 255);
+    }
+}
+
+static void middle_layer(int layer, cell *self, int across) {
+    int inputs[9][64];
+    for (int i = 0; i < 9; i++) {
+        memcpy(inputs[i], self[(i / 3 - 1) * across + i % 3 - 1].layers[layer - 1], sizeof *inputs);
+    }
+    for (int i = 0; i < 64; i++) {
+        int change = weighed(layer, i, (const int *)inputs) >> 8;
+        self->layers[layer][i] = clamped(self->layers[layer - 1][i] + change, 0, 255);
+    }
+}
+
+static int filtered(const five_fields *f, int x, int y, const cell *self) {
+    bool still = true;
+    for (int row = y - 2; row <= y + 2; row++) {
+        int far = (row - y) % 2 ? 2 : 1;
+        still &= at(f, -far, x, row) == at(f, far, x, row);
+        still &= far == 1 || at(f, 0, x, row) == at(f, far, x, row);
+    }
+    int pair = at(f, 0, x, y - 1) + at(f, 0, x, y + 1);
+    int64_t sum = 1024 * (int64_t)(pair + 1);
+    for (int i = 0; i < 16; i++) {
+        int64_t weight = clamped(weighed(4, x % 4 * 16 + i, self->layers[3]) >> 7, -8191, 8191);
+        sum += weight * (i ? 2 * at(f, tap_times[i], x, y + tap_rows[i]) - pair : self->contrast);
+    }
+    return still ? at(f, -1, x, y) : clamped((int)(sum >> 11), 0, (1 << f->depth) - 1);
+}
+
+void reference_neural(const five_fields *fields, component *output) {
+    int across = (output->width + 3) / 4 + 6, down = (output->height + 1) / 2 + 6;
+    cell *cells = check_allocate(sizeof *cells * (size_t)across * (size_t)down);
+    for (int layer = 0; layer < 4; layer++) {
+        for (int y = layer; y < down - layer; y++) {
+            for (int x = layer; x < across - layer; x++) {
+                cell *self = &cells[y * across + x];
+                layer ? middle_layer(layer, self, across)
+                      : first_layer(fields, 4 * (x - 3), 2 * (y - 3) + 1 - fields->given, self);
+            }
+        }
+    }
+    for (int y = 1 - fields->given; y < output->height; y += 2) {
+        for (int x = 0; x < output->width; x++) {
+            const cell *self = &cells[(y / 2 + 3) * across + x / 4 + 3];
+            *sample_at(output, x, y) = filtered(fields, x, y, self);
+        }
+    }
+    free(cells);
+}
