@@ -147,13 +147,13 @@ static int draw(demo *self, uint64_t timeout_ns, bool *drawn) {
     return status < 0 ? cli_fail("%s", fpass_last_error()) : CLI_OK;
 }
 
-/* The clock starts only after this draw, which also compiles the shaders. */
+/* The clock starts only after this frame, which also compiles the shaders. */
 static int await_first_frame(demo *self) {
     int result = view_result(update_scene(self, 0));
     for (bool drawn = false; result == CLI_OK && !drawn && !self->quit; handle_events(self)) {
         result = draw(self, FPASS_MS(50), &drawn);
     }
-    return result;
+    return result == CLI_OK ? view_result(fpass_view_present(self->view)) : result;
 }
 
 static void update_title(demo *self, tally *last) {

@@ -6,6 +6,6 @@ add_library(framepass-view SHARED
 add_library(framepass::view ALIAS framepass-view)
 target_include_directories(framepass-view PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(framepass-view PUBLIC framepass
-                                     PRIVATE PkgConfig::VIEW_NEEDS Threads::Threads m)
+                                     PRIVATE PkgConfig::VIEW_NEEDS Threads::Threads ${CMAKE_DL_LIBS} m)
 set_target_properties(framepass-view PROPERTIES EXPORT_NAME view VERSION ${PROJECT_VERSION}
                                                 SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -2,6 +2,8 @@
 #include "view/surface.h"
 
 #include <SDL.h>
+#include <dlfcn.h>
+#include <epoxy/gl.h>
 #include <pthread.h>
 
 typedef struct window {
@@ -104,6 +106,15 @@ static void find_current_context(surface *base) {
     base->current_context = SDL_GL_GetCurrentContext;
 }
 
+/* Closing the display unloads Mesa's driver, which leaks each time. A driver's vendor string lies
+ * inside it. */
+static void keep_driver_loaded(void) {
+    Dl_info driver;
+    if (dladdr(glGetString(GL_VENDOR), &driver)) {
+        (void)dlopen(driver.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    }
+}
+
 static void release(surface *base) {
     LOCKED(SDL_GL_MakeCurrent(handle_of(base), NULL));
 }
@@ -148,6 +159,7 @@ static fpass_status assemble(window *self, const fpass_view_desc *desc) {
         return FPASS_ERROR_UNAVAILABLE;
     }
     find_current_context(&self->base);
+    keep_driver_loaded();
     return FPASS_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A view's life, its context, its overlay and its screenshots. */
 #include "view/stage.h"
 
+#include <SDL.h>
 #include <epoxy/gl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -91,6 +92,7 @@ static void *show_green(void *argument) {
     VIEW_OK(fpass_view_make_current(self->view));
     stage_show_colour(self, GREEN);
     VIEW_OK(fpass_view_release_current(self->view));
+    SDL_TLSCleanup(); /* SDL frees its record of a thread only if it started that thread. */
     return NULL;
 }
 
