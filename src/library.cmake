@@ -28,6 +28,7 @@ add_library(framepass-objects OBJECT
   endpoint/gl_memory.c
   endpoint/gl_order.c
   endpoint/gl_shader_copy.c
+  endpoint/host_copy.c
   endpoint/opencl.c
   endpoint/opencl_device.c
   endpoint/opencl_memory.c

@@ -14,9 +14,9 @@ typedef struct fpass_channel fpass_channel;
 
 typedef int32_t fpass_mode;
 enum {
-    /* Every frame, in order; a full ring holds the writer back. On `shared`, and
-     * into GL on `mapped`, a frame is handed over once it is submitted, and the GPU waits.
-     * That wait holds up the whole GL context, so long kernels need FPASS_LATEST. */
+    /* Every frame, in order; a full ring holds the writer back. On `shared` a frame is
+     * handed over once it is submitted, and the GPU waits. That wait holds up the whole
+     * GL context, so long kernels need FPASS_LATEST. */
     FPASS_FIFO = 0,
     /* The newest finished frame; overtaken ones are dropped. GL never waits for
      * unfinished compute work. */
@@ -74,7 +74,10 @@ FPASS_API fpass_status fpass_channel_close(fpass_channel *channel);
  *
  * Off the GL thread, the storage is made by the next GL-side call, and writers get
  * FPASS_AGAIN until then. If it cannot be made, the old size stays, and this call
- * or else the next fpass_write_begin returns the failure. */
+ * or else the next fpass_write_begin returns the failure.
+ *
+ * The old storage is freed on another thread. While CUDA frees memory it waits for
+ * running kernels, and holds up launches from other threads. */
 FPASS_API fpass_status fpass_channel_resize(fpass_channel *channel, fpass_format format,
                                             uint32_t width, uint32_t height);
 FPASS_API fpass_status fpass_channel_resize_buffer(fpass_channel *channel, uint64_t bytes);

@@ -11,25 +11,31 @@
 #define GL_CORE_FUNCTIONS(X)                                                                       \
     X(glGetError)                                                                                  \
     X(glGetString)                                                                                 \
-    X(glGetStringi) X(glGetIntegerv) X(glFlush) X(glFenceSync) X(glIsSync) X(glClientWaitSync)     \
-        X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv) X(glDeleteProgram) X(glDeleteSync)    \
-            X(glPixelStorei) X(glGenTextures) X(glDeleteTextures) X(glIsTexture) X(glBindTexture)  \
-                X(glTexParameteri) X(glGetTexParameteriv) X(glGetTexLevelParameteriv)              \
-                    X(glTexImage2D) X(glTexSubImage2D) X(glGetTexImage) X(glCopyTexSubImage2D)     \
-                        X(glReadPixels) X(glGenBuffers) X(glDeleteBuffers) X(glIsBuffer)           \
-                            X(glBindBuffer) X(glBufferData) X(glBufferSubData)                     \
-                                X(glGetBufferSubData) X(glCopyBufferSubData) X(glMapBufferRange)   \
-                                    X(glGetBufferParameteri64v) X(glGenFramebuffers)               \
-                                        X(glDeleteFramebuffers) X(glBindFramebuffer)               \
-                                            X(glFramebufferTexture2D) X(glCheckFramebufferStatus)  \
-                                                X(glGenQueries) X(glDeleteQueries)                 \
-                                                    X(glQueryCounter) X(glGetQueryObjectui64v)
+    X(glGetStringi)                                                                                \
+    X(glGetIntegerv) X(glFlush) X(glFinish) X(glClampColor) X(glGetInteger64i_v)                   \
+        X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync) X(glIsSync)        \
+            X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)               \
+                X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures)               \
+                    X(glDeleteTextures) X(glIsTexture) X(glBindTexture) X(glTexParameteri)         \
+                        X(glGetTexParameteriv) X(glGetTexLevelParameteriv) X(glTexImage2D)         \
+                            X(glTexSubImage2D) X(glGetTexImage) X(glCopyTexSubImage2D)             \
+                                X(glReadPixels) X(glGenBuffers) X(glDeleteBuffers) X(glIsBuffer)   \
+                                    X(glBindBuffer) X(glBufferData) X(glBufferSubData)             \
+                                        X(glGetBufferSubData) X(glCopyBufferSubData)               \
+                                            X(glMapBufferRange) X(glGetBufferParameteri64v)        \
+                                                X(glGenFramebuffers) X(glDeleteFramebuffers)       \
+                                                    X(glBindFramebuffer) X(glFramebufferTexture2D) \
+                                                        X(glCheckFramebufferStatus)                \
+                                                            X(glGenQueries) X(glDeleteQueries)     \
+                                                                X(glQueryCounter)                  \
+                                                                    X(glGetQueryObjectui64v)
 
 /* Use each only if its feature below is set. */
 #define GL_OPTIONAL_FUNCTIONS(X)                                                                   \
     X(glTexStorage2D)                                                                              \
     X(glCopyImageSubData)                                                                          \
-    X(glGetTextureParameteriv) X(glBufferStorage) X(glMemoryBarrier) X(glGetFloatv)                \
+    X(glGetTextureParameteriv)                                                                     \
+    X(glBufferStorage) X(glMemoryBarrier) X(glClearBufferSubData) X(glGetFloatv)                   \
         X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture) X(glDispatchCompute)   \
             X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT) X(glCreateMemoryObjectsEXT)        \
                 X(glDeleteMemoryObjectsEXT) X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT) \

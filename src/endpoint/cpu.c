@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-void host_copy(const memory *target, const memory *source, const plane_layout *plane) {
-    if (memory_is_contiguous(target, source, plane)) {
-        memcpy(target->data, source->data, plane->row_bytes * plane->height);
-        return;
-    }
-    for (size_t row = 0; row < plane->height; row++) {
-        memcpy((char *)target->data + row * target->pitch,
-               (const char *)source->data + row * source->pitch, plane->row_bytes);
-    }
-}
-
 static fpass_status allocate(fpass_endpoint *endpoint, memory_kind kind, const plane_layout *plane,
                              memory *made) {
     (void)endpoint;

@@ -39,6 +39,10 @@ static void close_endpoint(fpass_endpoint *endpoint) {
     }
 }
 
+static void drain(fpass_endpoint *endpoint) {
+    cuda_of(endpoint)->cuCtxSynchronize();
+}
+
 static fpass_status can_import(fpass_endpoint *endpoint, bool *timelines) {
     *timelines = true;
     return cuda_of(endpoint)->has_import
@@ -56,6 +60,7 @@ static const endpoint_ops cuda_ops = {
     .join_lane = cuda_join_lane,
     .queue_elsewhere = cuda_stream_elsewhere,
     .finish = cuda_finish,
+    .drain = drain,
     .allocate = cuda_allocate,
     .pin = cuda_pin,
     .free = cuda_free,
@@ -77,9 +82,11 @@ static const endpoint_ops cuda_ops = {
 
 static fpass_status find_ordinal_of_context(const cuda_driver *cu, cu_context context,
                                             uint32_t count, uint32_t *ordinal) {
-    if (cu->cuCtxPushCurrent(context) != CU_SUCCESS) {
+    cu_result result = cu->cuCtxPushCurrent(context);
+    if (result == CU_ERROR_INVALID_CONTEXT || result == CU_ERROR_INVALID_VALUE) {
         return FAIL(FPASS_ERROR_INVALID, "fpass_cuda_desc.context is not a live CUcontext");
     }
+    TRY(cuda_status(cu, result, "cuCtxPushCurrent"));
     cu_device own = 0;
     fpass_status status = CUDA_CALL(cuCtxGetDevice, &own);
     cu->cuCtxPopCurrent(&context);

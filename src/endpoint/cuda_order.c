@@ -155,6 +155,5 @@ fpass_status cuda_signal(fpass_endpoint *endpoint, void *stream, const handover 
     const cuda_driver *cu = cuda_of(endpoint);
     cu_semaphore signalled = step->semaphore->object;
     cu_semaphore_params params = params_of(step);
-    CUDA_TRY(cuSignalExternalSemaphoresAsync, &signalled, &params, 1, stream);
-    return cuda_mark_set(endpoint, stream, step->after);
+    return CUDA_CALL(cuSignalExternalSemaphoresAsync, &signalled, &params, 1, stream);
 }

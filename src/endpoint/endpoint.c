@@ -125,6 +125,14 @@ fpass_status endpoint_find_lane(fpass_endpoint *endpoint, fpass_queue queue, con
     return ENDPOINT_CALL(endpoint, find_lane, queue.handle, copied, found);
 }
 
+void endpoint_drain(fpass_endpoint *endpoint) {
+    endpoint_scope scope;
+    if (endpoint->ops->drain && endpoint_enter(endpoint, &scope) == FPASS_OK) {
+        endpoint->ops->drain(endpoint);
+        endpoint_leave(endpoint, &scope, FPASS_OK);
+    }
+}
+
 /* A clean-up goes ahead even if the endpoint cannot be entered. */
 #define CLEAN_UP(endpoint, entry, object)                                                          \
     do {                                                                                           \

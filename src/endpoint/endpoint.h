@@ -39,8 +39,8 @@ typedef struct memory {
         } opencl;
         struct {
             uint32_t import;
-            uint32_t
-                raw_format; /* The internal format, if glCopyImageSubData may use the texture. */
+            uint32_t raw_format;    /* A texture's internal format, if its bits may be copied. */
+            uint32_t mipmap_filter; /* Its filter, if that asks for levels which it may lack. */
         } gl;
     };
     uint32_t width, height; /* Of the caller's image. */
@@ -80,7 +80,6 @@ typedef struct handover {
     uint64_t value;
     const memory *planes;
     uint32_t count;
-    mark *after; /* A CUDA or OpenCL signal sets it. */
 } handover;
 
 typedef struct endpoint_scope {
@@ -105,6 +104,7 @@ typedef struct endpoint_ops {
     /* What stands for `queue` on a thread other than the one that named it. */
     void *(*queue_elsewhere)(void *queue);
     fpass_status (*finish)(fpass_endpoint *, void *queue);
+    void (*drain)(fpass_endpoint *); /* Finishes every queue. */
 
     fpass_status (*allocate)(fpass_endpoint *, memory_kind, const plane_layout *, memory *);
     fpass_status (*pin)(fpass_endpoint *, memory *host);
@@ -131,8 +131,9 @@ typedef struct endpoint_ops {
     fpass_status (*import_semaphore)(fpass_endpoint *, export_handle *, semaphore *);
     void (*semaphore_destroy)(fpass_endpoint *, semaphore *);
     fpass_status (*wait)(fpass_endpoint *, void *queue, const handover *);
-    /* Claims imported memory after a wait; `signal` gives up the claim. */
-    fpass_status (*claim)(fpass_endpoint *, void *queue, const handover *);
+    /* Claims imported memory after a wait, or gives up the claim. */
+    fpass_status (*claim)(fpass_endpoint *, void *queue, const memory *planes, uint32_t count,
+                          bool claiming);
     fpass_status (*signal)(fpass_endpoint *, void *queue, const handover *);
 } endpoint_ops;
 
@@ -191,6 +192,8 @@ fpass_status endpoint_leave(fpass_endpoint *endpoint, endpoint_scope *scope, fpa
 
 fpass_status endpoint_find_lane(fpass_endpoint *endpoint, fpass_queue queue, const memory *copied,
                                 lane *found);
+
+void endpoint_drain(fpass_endpoint *endpoint);
 
 /* Each accepts what was never made, and leaves it empty. */
 void memory_free(fpass_endpoint *endpoint, memory *plane);

@@ -91,6 +91,8 @@ static void describe_context(gl_endpoint *self) {
     fpass_endpoint_info info = FPASS_INIT(fpass_endpoint_info, .api = FPASS_API_GL);
     (void)snprintf(info.name, sizeof info.name, "%s", renderer ? renderer : "an unnamed renderer");
     self->is_software = strstr(info.name, "llvmpipe") || strstr(info.name, "softpipe");
+    const char *vendor = (const char *)gl->glGetString(GL_VENDOR);
+    self->is_nvidia = vendor && strcmp(vendor, "NVIDIA Corporation") == 0;
     GLint max_side = 0;
     gl->glGetIntegerv(GL_MAX_TEXTURE_SIZE, &max_side);
     info.max_side = max_side < FPASS_MAX_SIDE ? (uint32_t)max_side : FPASS_MAX_SIDE;
@@ -106,6 +108,7 @@ static void describe_context(gl_endpoint *self) {
 static void delete_own_names(gl_endpoint *self) {
     self->gl.glDeleteFramebuffers(1, &self->framebuffer);
     self->gl.glDeleteProgram(self->copy_program);
+    self->gl.glDeleteProgram(self->download_program);
     self->gl.glDeleteSync(self->token);
 }
 

@@ -19,9 +19,9 @@ typedef struct gl_endpoint {
     /* Exists only in our context, and only until that is lost. It tells the context
      * from a later one at the same address, and asks nothing that the caller might miss. */
     GLsync token;
-    GLuint framebuffer, copy_program;
+    GLuint framebuffer, copy_program, download_program;
     uint8_t driver_uuid[16];
-    bool is_software;
+    bool is_software, is_nvidia;
 } gl_endpoint;
 
 static inline const gl_driver *gl_of(const fpass_endpoint *endpoint) {
@@ -61,9 +61,12 @@ fpass_status gl_copy(fpass_endpoint *, void *queue, memory *target, memory *sour
                      const plane_layout *);
 bool gl_can_read_texture(fpass_endpoint *, GLuint texture);
 
-/* gl_shader_copy.c. The textures are complete, and of one format. False if it cannot run. */
+/* gl_shader_copy.c. Textures must be complete. Each gives false if it cannot do the copy. */
 void gl_shader_copy_prepare(gl_endpoint *self);
+/* Between two textures of one format. */
 bool gl_shader_copy(const gl_endpoint *self, GLuint target, GLuint source, const plane_layout *);
+bool gl_shader_download(const gl_endpoint *self, const memory *rows, const memory *texture,
+                        const plane_layout *);
 
 /* gl_order.c */
 void gl_note_read(fpass_endpoint *, mark *);

@@ -53,23 +53,30 @@ static void *row_of(const memory *rows, size_t row) {
     return (void *)(start + row * rows->pitch);
 }
 
-static GLuint begin_reading(const gl_endpoint *self, GLuint texture) {
-    GLint bound = 0;
-    self->gl.glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING, &bound);
+typedef struct read_state {
+    GLint framebuffer, clamp;
+} read_state;
+
+static read_state begin_reading(const gl_endpoint *self, GLuint texture) {
+    read_state before = {0};
+    self->gl.glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING, &before.framebuffer);
+    self->gl.glGetIntegerv(GL_CLAMP_READ_COLOR, &before.clamp);
+    self->gl.glClampColor(GL_CLAMP_READ_COLOR, GL_FIXED_ONLY);
     self->gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, self->framebuffer);
     self->gl.glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
                                     texture, 0);
-    return (GLuint)bound;
+    return before;
 }
 
-static void end_reading(const gl_endpoint *self, GLuint bound) {
+static void end_reading(const gl_endpoint *self, read_state before) {
     self->gl.glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
-    self->gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, bound);
+    self->gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, (GLuint)before.framebuffer);
+    self->gl.glClampColor(GL_CLAMP_READ_COLOR, (GLenum)before.clamp);
 }
 
 bool gl_can_read_texture(fpass_endpoint *endpoint, GLuint texture) {
     const gl_endpoint *self = (gl_endpoint *)endpoint;
-    GLuint bound = begin_reading(self, texture);
+    read_state bound = begin_reading(self, texture);
     bool complete =
         self->gl.glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
     end_reading(self, bound);
@@ -97,7 +104,7 @@ static void download(const gl_endpoint *self, GLuint texture, const memory *rows
         self->gl.glGetTexImage(GL_TEXTURE_2D, 0, pixels.format, pixels.type, row_of(rows, 0));
         return;
     }
-    GLuint bound = begin_reading(self, texture);
+    read_state bound = begin_reading(self, texture);
     for (uint32_t row = 0; row < plane->height; row++) {
         self->gl.glReadPixels(0, (GLint)row, (GLsizei)plane->width, 1, pixels.format, pixels.type,
                               row_of(rows, row));
@@ -137,7 +144,7 @@ static void copy_texture(const gl_endpoint *self, const memory *target, const me
                                0, 0, 0, 0, width, height, 1);
         return;
     }
-    GLuint bound_framebuffer = begin_reading(self, source->name);
+    read_state bound_framebuffer = begin_reading(self, source->name);
     GLuint bound_texture = gl_swap_texture(gl, target->name);
     gl->glCopyTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
     gl->glBindTexture(GL_TEXTURE_2D, bound_texture);
@@ -147,6 +154,10 @@ static void copy_texture(const gl_endpoint *self, const memory *target, const me
 /* At least one of the two is a buffer. */
 static void copy_rows(const gl_driver *gl, const memory *target, const memory *source,
                       const plane_layout *plane) {
+    bool imported = source->origin == MEMORY_IMPORTED || target->origin == MEMORY_IMPORTED;
+    if (imported && (!source->name || !target->name)) {
+        gl->glFinish(); /* The driver's own copy on the CPU does not heed a semaphore. */
+    }
     GLuint bound_source = gl_swap_buffer(gl, GL_COPY_READ_BUFFER, source->name);
     GLuint bound_target = gl_swap_buffer(gl, GL_COPY_WRITE_BUFFER, target->name);
     size_t step = memory_is_contiguous(target, source, plane) ? plane->height : 1;
@@ -167,12 +178,24 @@ static void copy_rows(const gl_driver *gl, const memory *target, const memory *s
     gl->glBindBuffer(GL_COPY_READ_BUFFER, bound_source);
 }
 
+/* Copies need a complete texture, which one that asks for levels it lacks is not. */
+static void set_levels_aside(const gl_driver *gl, const memory *texture, bool aside) {
+    if (texture->gl.mipmap_filter) {
+        GLuint bound = gl_swap_texture(gl, texture->name);
+        gl->glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER,
+                            aside ? GL_NEAREST : (GLint)texture->gl.mipmap_filter);
+        gl->glBindTexture(GL_TEXTURE_2D, bound);
+    }
+}
+
 fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memory *source,
                      const plane_layout *plane) {
     (void)queue;
     const gl_endpoint *self = (gl_endpoint *)endpoint;
     GLfloat transfer[TRANSFER_VALUES] = {1, 1, 1, 1};
     swap_pixel_transfer(&self->gl, transfer);
+    const memory *callers = target->origin == MEMORY_BORROWED && target->name ? target : source;
+    set_levels_aside(&self->gl, callers, true);
     if (target->kind == MEMORY_HOST && source->kind == MEMORY_HOST) {
         host_copy(target, source, plane);
     } else if (target->kind == MEMORY_IMAGE && source->kind == MEMORY_IMAGE) {
@@ -180,10 +203,13 @@ fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memo
     } else if (target->kind == MEMORY_IMAGE) {
         transfer_pixels(self, &unpack, target->name, source, plane);
     } else if (source->kind == MEMORY_IMAGE) {
-        transfer_pixels(self, &pack, source->name, target, plane);
+        if (!gl_shader_download(self, target, source, plane)) {
+            transfer_pixels(self, &pack, source->name, target, plane);
+        }
     } else {
         copy_rows(&self->gl, target, source, plane);
     }
+    set_levels_aside(&self->gl, callers, false);
     swap_pixel_transfer(&self->gl, transfer);
     return FPASS_OK;
 }

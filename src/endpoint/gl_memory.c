@@ -113,15 +113,22 @@ static GLint level_parameter(const gl_driver *gl, GLenum name) {
     return value;
 }
 
-/* glCopyImageSubData refuses a texture whose filter asks for levels that it lacks. */
-static bool is_surely_complete(const gl_driver *gl) {
-    GLint filter = 0;
-    GLint immutable = GL_FALSE;
-    gl->glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, &filter);
-    if (gl->has_texture_storage) {
-        gl->glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_IMMUTABLE_FORMAT, &immutable);
+static GLint texture_parameter(const gl_driver *gl, GLenum name) {
+    GLint value = 0;
+    gl->glGetTexParameteriv(GL_TEXTURE_2D, name, &value);
+    return value;
+}
+
+static void inspect_levels(const gl_driver *gl, memory *found) {
+    if (texture_parameter(gl, GL_TEXTURE_BASE_LEVEL) != 0) {
+        return;
     }
-    return immutable || filter == GL_NEAREST || filter == GL_LINEAR;
+    found->gl.raw_format = (uint32_t)level_parameter(gl, GL_TEXTURE_INTERNAL_FORMAT);
+    GLint filter = texture_parameter(gl, GL_TEXTURE_MIN_FILTER);
+    bool immutable = gl->has_texture_storage && texture_parameter(gl, GL_TEXTURE_IMMUTABLE_FORMAT);
+    if (!immutable && filter != GL_NEAREST && filter != GL_LINEAR) {
+        found->gl.mipmap_filter = (uint32_t)filter;
+    }
 }
 
 static fpass_status inspect_texture(fpass_endpoint *endpoint, memory *found) {
@@ -137,9 +144,7 @@ static fpass_status inspect_texture(fpass_endpoint *endpoint, memory *found) {
     GLuint bound = gl_swap_texture(gl, found->name);
     found->width = (uint32_t)level_parameter(gl, GL_TEXTURE_WIDTH);
     found->height = (uint32_t)level_parameter(gl, GL_TEXTURE_HEIGHT);
-    if (is_surely_complete(gl)) {
-        found->gl.raw_format = (uint32_t)level_parameter(gl, GL_TEXTURE_INTERNAL_FORMAT);
-    }
+    inspect_levels(gl, found);
     GLint type = level_parameter(gl, GL_TEXTURE_RED_TYPE);
     gl->glBindTexture(GL_TEXTURE_2D, bound);
     if ((type != GL_UNSIGNED_NORMALIZED && type != GL_FLOAT) ||

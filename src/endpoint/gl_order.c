@@ -1,8 +1,7 @@
 /* Order in GL: marks that any thread can see, and imported semaphores.
  *
  * Only a GL thread can see a fence, and a GL writer may never call again. So a mark
- * is a timestamp query, which GL takes once all earlier commands are fully done, and
- * whose result the GPU writes into mapped host memory. */
+ * is a stamp that the GPU writes into mapped host memory. */
 #include "endpoint/gl.h"
 
 fpass_status gl_mark_create(fpass_endpoint *endpoint, mark *point) {
@@ -25,8 +24,8 @@ static bool drop_fence(const gl_driver *gl, mark *point) {
     return reached;
 }
 
-/* A stamp makes the GPU wait, which beside a long kernel costs GL a time slice. An upload has
- * mostly ended by the time its slot is given back, and then a fence tells so for free. */
+/* An upload has mostly ended by the time its slot is given back. Then a fence tells so, and
+ * the writer need not wait for a stamp behind the draws. */
 void gl_note_read(fpass_endpoint *endpoint, mark *point) {
     if (point->stamp) {
         drop_fence(gl_of(endpoint), point);
@@ -45,6 +44,22 @@ fpass_status gl_mark_poll(fpass_endpoint *endpoint, const mark *point) {
     return __atomic_load_n(point->stamp, __ATOMIC_ACQUIRE) ? FPASS_OK : FPASS_AGAIN;
 }
 
+/* GL promises that a timestamp is taken once all earlier commands are fully done. But waiting
+ * for its result costs a time slice beside a long kernel, and on NVIDIA's driver a plain write
+ * behind a barrier keeps its order too. */
+static void write_stamp(const gl_endpoint *self, const mark *point) {
+    const gl_driver *gl = &self->gl;
+    gl->glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    if (self->is_nvidia && gl->version >= 43) {
+        const uint32_t stamp = 1;
+        gl->glClearBufferSubData(GL_QUERY_BUFFER, GL_R32UI, 0, sizeof stamp, GL_RED_INTEGER,
+                                 GL_UNSIGNED_INT, &stamp);
+    } else {
+        gl->glQueryCounter(point->query, GL_TIMESTAMP);
+        gl->glGetQueryObjectui64v(point->query, GL_QUERY_RESULT, NULL);
+    }
+}
+
 /* The mark must not be pending: its earlier stamp would pass for this one. */
 fpass_status gl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
     (void)queue;
@@ -54,10 +69,8 @@ fpass_status gl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
         return FPASS_OK;
     }
     *point->stamp = 0;
-    gl->glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
-    gl->glQueryCounter(point->query, GL_TIMESTAMP);
     GLuint bound = gl_swap_buffer(gl, GL_QUERY_BUFFER, point->buffer);
-    gl->glGetQueryObjectui64v(point->query, GL_QUERY_RESULT, NULL);
+    write_stamp((gl_endpoint *)endpoint, point);
     gl->glBindBuffer(GL_QUERY_BUFFER, bound);
     gl->glFlush();
     point->pending = gl_mark_poll(endpoint, point) == FPASS_AGAIN;

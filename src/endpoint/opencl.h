@@ -74,7 +74,8 @@ fpass_status opencl_mark_poll(fpass_endpoint *, const mark *);
 fpass_status opencl_import_semaphore(fpass_endpoint *, export_handle *, semaphore *);
 void opencl_semaphore_destroy(fpass_endpoint *, semaphore *);
 fpass_status opencl_wait(fpass_endpoint *, void *queue, const handover *);
-fpass_status opencl_claim(fpass_endpoint *, void *queue, const handover *);
+fpass_status opencl_claim(fpass_endpoint *, void *queue, const memory *planes, uint32_t count,
+                          bool claiming);
 fpass_status opencl_signal(fpass_endpoint *, void *queue, const handover *);
 
 #endif

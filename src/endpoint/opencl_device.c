@@ -112,10 +112,12 @@ fpass_status opencl_device_describe(uint32_t index, fpass_endpoint *gl, fpass_de
 
 static fpass_status list_context_devices(cl_context context, device_list *list) {
     size_t size = 0;
-    if (list->cl->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof list->device, list->device,
-                                   &size) != CL_SUCCESS) {
+    cl_int result = list->cl->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof list->device,
+                                               list->device, &size);
+    if (result == CL_INVALID_CONTEXT) {
         return FAIL(FPASS_ERROR_INVALID, "fpass_opencl_desc.context is not a live cl_context");
     }
+    TRY(opencl_status(result, "clGetContextInfo"));
     list->count = (uint32_t)(size / sizeof(cl_device_id));
     return FPASS_OK;
 }

@@ -157,10 +157,13 @@ static fpass_status inspect_image(const opencl_driver *cl, memory *found) {
 fpass_status opencl_inspect(fpass_endpoint *endpoint, const fpass_plane *given, memory *found) {
     const opencl_driver *cl = opencl_of(endpoint);
     cl_context context = NULL;
-    if (!given->mem ||
-        cl->clGetMemObjectInfo(given->mem, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) !=
-            CL_SUCCESS ||
-        context != ((opencl_endpoint *)endpoint)->context) {
+    cl_int result = given->mem ? cl->clGetMemObjectInfo(given->mem, CL_MEM_CONTEXT,
+                                                        sizeof(cl_context), &context, NULL)
+                               : CL_INVALID_MEM_OBJECT;
+    if (result != CL_INVALID_MEM_OBJECT) {
+        TRY(opencl_status(result, "clGetMemObjectInfo"));
+    }
+    if (context != ((opencl_endpoint *)endpoint)->context) {
         return FAIL(FPASS_ERROR_INVALID,
                     "plane.mem is not a cl_mem of the endpoint's context; open "
                     "the endpoint on the context that owns it");

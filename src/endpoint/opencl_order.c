@@ -13,10 +13,13 @@ fpass_status opencl_find_lane(fpass_endpoint *endpoint, void *queue, const memor
     cl_context context = NULL;
     cl_device_id device = NULL;
     cl_command_queue_properties properties = 0;
-    if (!queue || cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
-                                            NULL) != CL_SUCCESS) {
+    cl_int result = queue ? cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                                      &context, NULL)
+                          : CL_INVALID_COMMAND_QUEUE;
+    if (result == CL_INVALID_COMMAND_QUEUE) {
         return FAIL(FPASS_ERROR_INVALID, "the queue is not a live cl_command_queue");
     }
+    TRY(opencl_status(result, "clGetCommandQueueInfo"));
     OPENCL_TRY(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
     OPENCL_TRY(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
                NULL);
@@ -47,7 +50,10 @@ void opencl_mark_destroy(fpass_endpoint *endpoint, mark *point) {
     opencl_of(endpoint)->clReleaseEvent(point->event);
 }
 
-static fpass_status mark_with(const opencl_driver *cl, void *queue, cl_event event, mark *point) {
+fpass_status opencl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
+    const opencl_driver *cl = opencl_of(endpoint);
+    cl_event event = NULL;
+    OPENCL_TRY(clEnqueueMarkerWithWaitList, queue, 0, NULL, &event);
     if (point->event) {
         cl->clReleaseEvent(point->event);
     }
@@ -56,13 +62,6 @@ static fpass_status mark_with(const opencl_driver *cl, void *queue, cl_event eve
     OPENCL_TRY(clFlush, queue);
     point->pending = true;
     return FPASS_OK;
-}
-
-fpass_status opencl_mark_set(fpass_endpoint *endpoint, void *queue, mark *point) {
-    const opencl_driver *cl = opencl_of(endpoint);
-    cl_event event = NULL;
-    OPENCL_TRY(clEnqueueMarkerWithWaitList, queue, 0, NULL, &event);
-    return mark_with(cl, queue, event, point);
 }
 
 fpass_status opencl_mark_wait(fpass_endpoint *endpoint, void *queue, const mark *point) {
@@ -109,31 +108,26 @@ void opencl_semaphore_destroy(fpass_endpoint *endpoint, semaphore *imported) {
     sharing_of(endpoint)->release_semaphore(imported->object);
 }
 
-static cl_int enqueue_planes(opencl_enqueue_memory *enqueue, void *queue, const handover *step) {
-    cl_mem objects[FPASS_MAX_PLANES];
-    for (uint32_t index = 0; index < step->count; index++) {
-        objects[index] = step->planes[index].object;
-    }
-    return enqueue(queue, step->count, objects, 0, NULL, NULL);
-}
-
 fpass_status opencl_wait(fpass_endpoint *endpoint, void *queue, const handover *step) {
     return opencl_status(
         sharing_of(endpoint)->wait(queue, 1, &step->semaphore->object, NULL, 0, NULL, NULL),
         "clEnqueueWaitSemaphoresKHR");
 }
 
-fpass_status opencl_claim(fpass_endpoint *endpoint, void *queue, const handover *step) {
-    return opencl_status(enqueue_planes(sharing_of(endpoint)->acquire, queue, step),
-                         "clEnqueueAcquireExternalMemObjectsKHR");
+fpass_status opencl_claim(fpass_endpoint *endpoint, void *queue, const memory *planes,
+                          uint32_t count, bool claiming) {
+    cl_mem objects[FPASS_MAX_PLANES];
+    for (uint32_t index = 0; index < count; index++) {
+        objects[index] = planes[index].object;
+    }
+    const opencl_sharing *sharing = sharing_of(endpoint);
+    return opencl_status(
+        (claiming ? sharing->acquire : sharing->release)(queue, count, objects, 0, NULL, NULL),
+        claiming ? "acquiring shared memory" : "releasing shared memory");
 }
 
 fpass_status opencl_signal(fpass_endpoint *endpoint, void *queue, const handover *step) {
-    const opencl_sharing *sharing = sharing_of(endpoint);
-    TRY(opencl_status(enqueue_planes(sharing->release, queue, step),
-                      "clEnqueueReleaseExternalMemObjectsKHR"));
-    cl_event event = NULL;
-    TRY(opencl_status(sharing->signal(queue, 1, &step->semaphore->object, NULL, 0, NULL, &event),
-                      "clEnqueueSignalSemaphoresKHR"));
-    return mark_with(opencl_of(endpoint), queue, event, step->after);
+    return opencl_status(
+        sharing_of(endpoint)->signal(queue, 1, &step->semaphore->object, NULL, 0, NULL, NULL),
+        "clEnqueueSignalSemaphoresKHR");
 }

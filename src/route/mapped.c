@@ -1,8 +1,9 @@
 /* The `mapped` route: GL allocates, and CUDA maps.
  *
  * A slot rests mapped, so the CUDA side never needs the GL context. GL-side calls unmap
- * and map, on the service stream: unmapping on the stream of a long kernel would make GL
- * wait for that kernel. */
+ * and map on the service stream, and each side gets a slot only once the other's work has
+ * finished. GPU waits would gain nothing and do harm: GL never returns from behind an unmap
+ * whose kernel faults, and a stream behind a map spins out a time slice before GL may run. */
 #include "route/routes.h"
 
 #include "endpoint/cuda.h"
@@ -114,9 +115,6 @@ static fpass_status map(mapped_storage *self, const cuda_driver *cu, cu_stream s
 }
 
 static fpass_status unmap(mapped_storage *self, const cuda_driver *cu, cu_stream service) {
-    if (self->cuda->mark.pending) {
-        TRY(cuda_mark_wait(self->cuda->endpoint, service, &self->cuda->mark));
-    }
     CUDA_TRY(cuGraphicsUnmapResources, self->registered, self->resource, service);
     self->is_mapped = false;
     return FPASS_OK;
@@ -136,14 +134,15 @@ static fpass_status give(storage *store, side which, void *queue) {
                : mark_set(self->cuda->endpoint, queue, &self->cuda->mark);
 }
 
+static fpass_status publish(storage *store, void *queue) {
+    return give(store, WRITER, queue);
+}
+
 static fpass_status build(storage *store) {
     mapped_storage *self = (mapped_storage *)store;
     side gl = pairing_gl_side(&store->pair);
     self->gl = &store->side[gl];
     self->cuda = &store->side[other_side(gl)];
-    /* A stream that waits for an event behind a map spins out a whole time slice before GL may
-     * run, which is six times slower than having the CUDA side's thread wait. */
-    store->gpu_waits[gl] = true;
     store->in_gl_memory = store->entangled = true;
     /* Unregistering waits for a GL-side call, which may come after the CUDA endpoint's end. */
     self->cuda->endpoint->references++;
@@ -210,6 +209,7 @@ const route mapped_route = {.name = "mapped",
                             .build = build,
                             .take = take,
                             .give = give,
+                            .publish = publish,
                             .evacuate = evacuate,
                             .leave_gl = leave_gl,
                             .destroy = destroy};

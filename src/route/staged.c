@@ -174,7 +174,8 @@ static fpass_status give(storage *store, side which, void *queue) {
 }
 
 /* What the CPU has written is finished, and can go up while the reader is still busy. */
-static fpass_status publish(storage *store) {
+static fpass_status publish(storage *store, void *writer_queue) {
+    TRY(give(store, WRITER, writer_queue));
     storage_side *reader = &store->side[READER];
     void *queue = reader->endpoint->upload_queue;
     if (api_of(store, WRITER) != FPASS_API_CPU || !queue) {

@@ -32,12 +32,10 @@ fpass_status storage_create(const route *way, const pairing *pair, const frame_l
     store->copies = 1;
     janitor_register(store);
     fpass_status status = way->build(store);
-    if (store->entangled) { /* Only a map queues work on the way. */
-        status = storage_recover(store, WRITER, NULL, status);
-    }
     if (status != FPASS_OK) {
         failure cause;
         failure_keep(&cause, status);
+        store->untracked = store->entangled; /* Only a map queues work on the way. */
         janitor_discard(store);
         return failure_report(&cause);
     }
@@ -121,8 +119,7 @@ fpass_status storage_publish(storage *store, void *queue, bool copying) {
     if (!copying && has_front(store, WRITER)) {
         TRY(copy_planes(store, WRITER, queue, writer->back, writer->front));
     }
-    TRY(storage_give(store, WRITER, queue));
-    return store->route->publish ? store->route->publish(store) : FPASS_OK;
+    return store->route->publish(store, queue);
 }
 
 fpass_status storage_copy(storage *store, side which, void *queue, memory *planes) {
@@ -147,13 +144,10 @@ fpass_status storage_recover(storage *store, side which, void *queue, fpass_stat
     }
     failure cause;
     failure_keep(&cause, status);
-    for (side each = WRITER; each < SIDES; each++) {
-        storage_side *own = &store->side[each];
-        if (own->endpoint->ops->mark_everything && own->mark.event) {
-            ENDPOINT_CALL(own->endpoint, mark_everything, &own->mark);
-        } else if (own->endpoint->api == FPASS_API_OPENCL && each == which && queue) {
-            mark_set(own->endpoint, queue, &own->mark);
-        }
+    store->untracked = true;
+    storage_side *own = &store->side[which];
+    if (own->endpoint->api == FPASS_API_OPENCL) { /* It has no way to drain a whole context. */
+        mark_set(own->endpoint, queue, &own->mark);
     }
     return failure_report(&cause);
 }
@@ -164,6 +158,9 @@ static fpass_status poll_sides(storage *store, bool gl) {
             continue;
         }
         fpass_status status = mark_poll(store->side[which].endpoint, &store->side[which].mark);
+        if (status < 0) {
+            store->untracked = true;
+        }
         if (status < 0 && store->route->rescue) {
             store->route->rescue(store, which);
         }
@@ -181,6 +178,13 @@ fpass_status storage_poll(storage *store) {
     return poll_sides(store, true);
 }
 
+static void drain_untracked_work(storage *store) {
+    for (side which = WRITER; which < SIDES && store->untracked; which++) {
+        endpoint_drain(store->side[which].endpoint);
+    }
+    store->untracked = false;
+}
+
 static void free_side(storage_side *own) {
     for (uint32_t index = 0; index < FPASS_MAX_PLANES; index++) {
         memory_free(own->endpoint, &own->front[index]);
@@ -190,6 +194,9 @@ static void free_side(storage_side *own) {
 }
 
 void storage_leave_gl(storage *store, side which, bool context_is_current) {
+    if (store->entangled) {
+        drain_untracked_work(store);
+    }
     if (store->route->leave_gl) {
         store->route->leave_gl(store, context_is_current);
     }
@@ -199,6 +206,7 @@ void storage_leave_gl(storage *store, side which, bool context_is_current) {
 }
 
 void storage_free_other_parts(storage *store) {
+    drain_untracked_work(store);
     for (side which = WRITER; which < SIDES; which++) {
         if (!is_gl(store, which)) {
             free_side(&store->side[which]);

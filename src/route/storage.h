@@ -36,8 +36,8 @@ typedef struct route {
     /* Makes the back usable by work queued from now on, and hands it on after that work. */
     fpass_status (*take)(storage *, side, void *queue);
     fpass_status (*give)(storage *, side, void *queue);
-    /* The rest may be NULL. Follows a writer's `give`, unless it cancelled. */
-    fpass_status (*publish)(storage *);
+    /* In place of a writer's `give`, if the frame is to be read. The rest may be NULL. */
+    fpass_status (*publish)(storage *, void *queue);
     /* Frees the other side from its waits for one that has faulted or been lost. */
     void (*rescue)(storage *, side failed);
     /* Moves a finished frame that GL wrote out of GL's memory; FPASS_AGAIN if it cannot. */
@@ -66,7 +66,8 @@ struct storage {
     bool in_gl_memory;     /* The side that is not GL touches memory that goes with GL's context. */
     bool entangled;        /* CUDA holds that memory too, and has to let go before GL does. */
     bool front_filled;     /* The reader's front holds the frame. */
-    bool watched; /* Someone will ask when this frame has finished, though the GPU could wait. */
+    bool watched;   /* Someone will ask when this frame has finished, though the GPU could wait. */
+    bool untracked; /* A failure has left work that no mark covers. */
 
     /* The janitor's. */
     atomic_uint users;
@@ -90,8 +91,8 @@ fpass_status storage_copy(storage *store, side which, void *queue, memory *plane
 /* In place of storage_give, when the loan's queue may be gone. */
 fpass_status storage_abandon(storage *store, side which, void *queue);
 
-/* After a failed step the marks may not cover what is queued, so this sets them anew, lest the
- * memory be freed under a kernel. Returns `status` with its message. */
+/* Follows a step that may have failed, and so have left work that no mark covers.
+ * Returns `status` with its message. */
 fpass_status storage_recover(storage *store, side which, void *queue, fpass_status status);
 
 /* FPASS_OK once all work on it has finished, else FPASS_AGAIN or a fault.
