@@ -52,7 +52,7 @@ FPASS_API fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view *
 /* Detaches the GL endpoint, destroys the context and clears the pointer. Channels may
  * outlive the view. Its context must not be current on another thread. Accepts NULL.
  *
- * Blocking: as fpass_gl_detach, for up to 10 s. After that it leaks the context, so
+ * Blocking: as fpass_gl_detach, for up to 10 s. If that fails it leaks the context, so
  *   that memory which is still on loan stays valid. */
 FPASS_API void fpass_view_destroy(fpass_view **view);
 

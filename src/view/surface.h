@@ -42,6 +42,7 @@ bool window_possible(void);
 void window_describe(surface *self, fpass_view_info *info);
 void window_size(surface *self, uint32_t *width, uint32_t *height);
 void window_resize(surface *self, uint32_t width, uint32_t height);
+void window_hide(surface *self);
 void window_set_title(surface *self, const char *title);
 fpass_status window_set_fullscreen(surface *self, bool fullscreen);
 /* Gives whether swaps now wait for the display. */

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define DETACH_TIMEOUT FPASS_MS(10000)
 
@@ -50,8 +51,18 @@ static fpass_status switch_to(surface *wanted) {
     return wanted && wanted != current ? wanted->make_current(wanted) : FPASS_OK;
 }
 
-fpass_status view_enter(const fpass_view *view) {
+/* A forked child shares the parent's connections to the display and the driver. */
+static fpass_status check_view(const fpass_view *view) {
     CHECK(NOT_NULL(view));
+    if (view->process != getpid()) {
+        return VIEW_FAIL(FPASS_ERROR_FORKED, "the view belongs to the process that this one was "
+                                             "forked from; use it there");
+    }
+    return FPASS_OK;
+}
+
+fpass_status view_enter(const fpass_view *view) {
+    CHECK(check_view(view));
     if (!surface_is_current(view->surface)) {
         return VIEW_FAIL(FPASS_ERROR_CONTEXT, "the view's context is not current on this thread; "
                                               "call fpass_view_make_current");
@@ -60,7 +71,7 @@ fpass_status view_enter(const fpass_view *view) {
 }
 
 fpass_status fpass_view_make_current(fpass_view *view) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     return switch_to(view->surface);
 }
 
@@ -138,15 +149,25 @@ static fpass_status set_up(fpass_view *view, const fpass_view_desc *desc) {
     return picture_prepare(view, false);
 }
 
+/* Gives false if frames still use the context's memory. */
+static bool detach(fpass_view *view) {
+    if (switch_to(view->surface) != FPASS_OK) {
+        return false;
+    }
+    fpass_status status = fpass_gl_detach(view->gl, DETACH_TIMEOUT);
+    return status == FPASS_OK || status == FPASS_ERROR_CONTEXT; /* The caller has detached it. */
+}
+
 /* Leaves `next`, which may be NULL, current. */
 static void tear_down(fpass_view *view, surface *next) {
-    bool in_use = view->gl && (switch_to(view->surface) != FPASS_OK ||
-                               fpass_gl_detach(view->gl, DETACH_TIMEOUT) == FPASS_AGAIN);
+    bool in_use = view->gl && !detach(view);
     fpass_endpoint_destroy(&view->gl);
     (void)switch_to(NULL);
     if (view->surface && !in_use) {
         unlist_surface(view->surface);
         view->surface->close(view->surface);
+    } else if (view->windowed) {
+        window_hide(view->surface);
     }
     free(view);
     (void)switch_to(next);
@@ -164,6 +185,7 @@ fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view **view) {
     if (!opened) {
         return VIEW_FAIL(FPASS_ERROR_MEMORY, "no host memory for a view");
     }
+    opened->process = getpid();
     surface *before = current_surface();
     fpass_status status = set_up(opened, &own);
     if (status != FPASS_OK) {
@@ -175,11 +197,14 @@ fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view **view) {
 }
 
 void fpass_view_destroy(fpass_view **view) {
-    if (view && *view) {
+    if (!view || !*view) {
+        return;
+    }
+    if ((*view)->process == getpid()) {
         surface *before = current_surface();
         tear_down(*view, before == (*view)->surface ? NULL : before);
-        *view = NULL;
     }
+    *view = NULL;
 }
 
 void view_size(const fpass_view *view, uint32_t *width, uint32_t *height) {
@@ -191,7 +216,7 @@ void view_size(const fpass_view *view, uint32_t *width, uint32_t *height) {
 }
 
 fpass_status fpass_view_get_info(fpass_view *view, fpass_view_info *info) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     fpass_view_info own = {.target = FPASS_VIEW_OFFSCREEN, .gl = view->gl, .vsync = view->vsync};
     view_size(view, &own.width, &own.height);
     if (view->windowed) {
@@ -206,7 +231,7 @@ fpass_endpoint *fpass_view_gl(fpass_view *view) {
 }
 
 fpass_status fpass_view_resize(fpass_view *view, uint32_t width, uint32_t height) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     CHECK(check_size(width, height, view->max_side));
     view->width = width;
     view->height = height;
@@ -217,7 +242,7 @@ fpass_status fpass_view_resize(fpass_view *view, uint32_t width, uint32_t height
 }
 
 fpass_status fpass_view_set_title(fpass_view *view, const char *title) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     CHECK(NOT_NULL(title));
     if (view->windowed) {
         window_set_title(view->surface, title);
@@ -226,7 +251,7 @@ fpass_status fpass_view_set_title(fpass_view *view, const char *title) {
 }
 
 fpass_status fpass_view_set_fullscreen(fpass_view *view, uint32_t fullscreen) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     return view->windowed ? window_set_fullscreen(view->surface, fullscreen != 0) : FPASS_OK;
 }
 
@@ -237,18 +262,18 @@ fpass_status fpass_view_set_vsync(fpass_view *view, uint32_t vsync) {
 }
 
 fpass_status fpass_view_set_overlay(fpass_view *view, const char *text) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     overlay_set(&view->overlay, text);
     return FPASS_OK;
 }
 
 fpass_status fpass_view_get_scene(fpass_view *view, fpass_view_scene *scene) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     return GIVE(fpass_view_scene, scene, &view->scene);
 }
 
 fpass_status fpass_view_set_scene(fpass_view *view, const fpass_view_scene *scene) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     fpass_view_scene own;
     CHECK(TAKE(fpass_view_scene, &own, scene));
     CHECK(scene_complete(&own));
@@ -266,7 +291,7 @@ static void follow_mouse(fpass_view *view) {
 }
 
 fpass_status fpass_view_poll(fpass_view *view, fpass_view_event *event) {
-    CHECK(NOT_NULL(view));
+    CHECK(check_view(view));
     fpass_view_event next = {0};
     CHECK(GIVE(fpass_view_event, event, &next)); /* A bad struct must not cost an event. */
     if (view->windowed) {

@@ -7,7 +7,10 @@
 #include "view/points.h"
 #include "view/surface.h"
 
+#include <sys/types.h>
+
 struct fpass_view {
+    pid_t process;
     surface *surface;
     bool windowed, vsync;
     uint32_t width, height; /* Offscreen only: a window knows its own. */

@@ -204,6 +204,10 @@ void window_resize(surface *self, uint32_t width, uint32_t height) {
     pthread_mutex_unlock(&video_lock);
 }
 
+void window_hide(surface *self) {
+    LOCKED(SDL_HideWindow(handle_of(self)));
+}
+
 void window_set_title(surface *self, const char *title) {
     LOCKED(SDL_SetWindowTitle(handle_of(self), title));
 }

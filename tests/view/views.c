@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { RED = 0xff0000, GREEN = 0x00ff00, WHITE = 0xffffff, AREA = 64 * 48 };
 
@@ -82,6 +84,44 @@ static void a_channel_may_outlive_the_view(void **state) {
     assert_null(self->view);
     CHECK_STATUS(fpass_write_begin(channel, FPASS_NO_QUEUE, 0, &FPASS_INIT(fpass_frame)),
                  FPASS_AGAIN);
+    fpass_channel_destroy(&channel);
+    image_free(&black);
+}
+
+static void a_forked_child_leaves_the_view_to_its_parent(void **state) {
+    stage *self = *state;
+    pid_t child = fork();
+    if (child == 0) {
+        bool refused = fpass_view_present(self->view) == FPASS_ERROR_FORKED &&
+                       fpass_view_set_title(self->view, "child") == FPASS_ERROR_FORKED;
+        fpass_view_destroy(&self->view);
+        _exit(refused && !self->view ? 0 : 1);
+    }
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    stage_show_colour(self, GREEN);
+    assert_int_equal(stage_count(self, GREEN), AREA);
+}
+
+/* The draws are heavy, so that GL would still be busy if nothing waited for it. */
+static void gl_runs_no_further_ahead_than_asked(void **state) {
+    stage *self = *state;
+    fpass_view_destroy(&self->view);
+    VIEW_OK(fpass_view_open(&FPASS_INIT(fpass_view_desc, .target = stage_target, .frames_ahead = 2,
+                                        .flags = FPASS_VIEW_NO_VSYNC),
+                            &self->view));
+    image black = image_create(FPASS_RGBA8, 16, 9);
+    fpass_channel *channel = stage_send(self, &black);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_OK(fpass_read_begin(channel, FPASS_NO_QUEUE, PATIENCE, &frame));
+    GLsync drawn[6];
+    for (size_t i = 0; i < COUNT_OF(drawn); i++) {
+        VIEW_OK(fpass_view_draw(self->view, &frame));
+        drawn[i] = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+        VIEW_OK(fpass_view_present(self->view));
+        CHECK(i < 2 || glClientWaitSync(drawn[i - 2], 0, 0) != GL_TIMEOUT_EXPIRED);
+    }
+    CHECK_OK(fpass_read_end(channel, &frame));
     fpass_channel_destroy(&channel);
     image_free(&black);
 }
@@ -222,6 +262,8 @@ int test_views(void) {
         STAGE_TEST(structs_of_other_releases_work),
         STAGE_TEST(show_passes_on_the_channels_status),
         STAGE_TEST(a_channel_may_outlive_the_view),
+        STAGE_TEST(a_forked_child_leaves_the_view_to_its_parent),
+        STAGE_TEST(gl_runs_no_further_ahead_than_asked),
         STAGE_TEST(a_view_moves_between_threads),
         STAGE_TEST(views_share_a_thread),
         STAGE_TEST(a_resize_waits_for_the_next_picture),
