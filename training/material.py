@@ -100,8 +100,8 @@ class Pool:
         self.truth, self.seen = truth.flatten(0, 1), seen.flatten(0, 1)
         device = self.truth.device
         self.tap_fields, self.tap_rows = torch.tensor(TAPS, device=device).T
-        # Which frames stand for the five fields: at a stream's ends, time is mirrored.
-        orders = [[-2, -1, 0, 1, 2]] * 62 + [[2, 1, 0, 1, 2], [2, -1, 0, 1, 2]]
+        # Which frames stand for the five fields: at a stream's ends, those of one side.
+        orders = [[-2, -1, 0, 1, 2]] * 62 + [[2, 3, 0, 1, 2], [2, -1, 0, 1, 2]]
         self.orders = torch.tensor(orders, device=device)
 
     def batch(self, count: int, rows: int, cells: int) -> tuple[Tensor, Tensor]:
@@ -121,7 +121,8 @@ class Pool:
         cut = draw(0, 100)  # In 4 of 100, the fields on one side are of another scene.
         other = torch.where(cut % 2 > 0, order, -order) > cut // 2
         scenes = torch.where(other & (cut < 4), draw(0, len(self.truth)), scene)
-        frames = scenes * FRAMES + now + order
+        times = now + order
+        frames = scenes * FRAMES + (times // 2).clamp(0, FRAMES // 2 - 1) * 2 + times % 2
 
         width = cells * CELL + 2 * SIDE
         # Crops reach past the edges, where the kernels repeat the last row or column.

@@ -3,7 +3,6 @@
 #include "kernels/reference.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Three frames, and which field of the middle one to show. */
 typedef struct scene {
@@ -60,17 +59,15 @@ static picture by_reference(deinterlace_method method, const scene *input) {
         NULL, reference_bob, reference_adaptive, reference_neural};
     bool alone = !input->has_previous && !input->has_next;
     const bool exists[3] = {input->has_previous || alone, true, input->has_next || alone};
-    picture result = picture_like(&input->frames[1]);
+    picture result = picture_copy(&input->frames[1]);
     for (int c = 0; c < 3; c++) {
         five_fields fields = {.given = input->bottom_first ^ input->second_field,
                               .depth = result.depth};
         for (int time = -2, now = 2 + input->second_field; time <= 2; time++) {
-            int field = exists[(now + time) / 2] ? now + time : now - time;
-            fields.at[time + 2] = &input->frames[field / 2].components[c];
+            int frame = (now + time) / 2;
+            fields.at[time + 2] = &input->frames[exists[frame] ? frame : 2 - frame].components[c];
         }
         component *plane = &result.components[c];
-        memcpy(plane->samples, fields.at[2]->samples,
-               sizeof(int) * (size_t)plane->width * (size_t)plane->height);
         if (method != DEINTERLACE_OFF && plane->height > 1) {
             references[alone ? DEINTERLACE_BOB : method](&fields, plane);
         }
@@ -219,7 +216,10 @@ static void check_ranking(compute *device, painter *paint, int variants) {
         double bob = error_on(device, DEINTERLACE_BOB, paint, variant);
         double adaptive = error_on(device, DEINTERLACE_ADAPTIVE, paint, variant);
         double neural = error_on(device, DEINTERLACE_NEURAL, paint, variant);
-        if (adaptive >= bob || neural >= 0.6 * bob || neural >= adaptive) {
+        /* With one side of time missing, `adaptive` can only fall back on its own field. */
+        bool at_an_end = variant >= 4;
+        if (adaptive >= (at_an_end ? 1.05 : 1) * bob || neural >= (at_an_end ? 0.8 : 0.6) * bob ||
+            neural >= adaptive) {
             FAIL("variant %d: errors are bob %.2f, adaptive %.2f, neural %.2f", variant, bob,
                  adaptive, neural);
         }

@@ -68,6 +68,16 @@ picture picture_like(const picture *other) {
     return self;
 }
 
+picture picture_copy(const picture *other) {
+    picture self = picture_like(other);
+    for (int i = 0; i < 3; i++) {
+        const component *plane = &other->components[i];
+        memcpy(self.components[i].samples, plane->samples,
+               sizeof(int) * (size_t)plane->width * (size_t)plane->height);
+    }
+    return self;
+}
+
 picture picture_of_case(int index, rng *random) {
     static const int kinds[PICTURE_KINDS][2] = {
         {FPASS_YUV420P, 8},   {FPASS_NV12, 8},       {FPASS_P010, 10},      {FPASS_YUV422P, 8},

@@ -34,6 +34,7 @@ typedef struct picture {
 
 picture picture_create(fpass_format format, int depth, int width, int height);
 picture picture_like(const picture *other);
+picture picture_copy(const picture *other);
 /* Of each format and depth in turn, and of a small, mostly odd size. */
 picture picture_of_case(int index, rng *random);
 enum { PICTURE_KINDS = 10 };

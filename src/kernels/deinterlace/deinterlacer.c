@@ -87,19 +87,20 @@ fpass_status deinterlacer_prepare(deinterlacer *self, deinterlace_method method,
     return load(self, method, info.sample_bytes, &kernel);
 }
 
-/* Which frame holds each field. Time is mirrored where it has no neighbour. Returns false for a
- * frame with neither, in which nothing tells motion from detail. */
+/* Which frame holds each field. One neighbour stands in for the other, so that there are still two
+ * fields of each parity to compare. Returns false for a frame with neither, in which nothing tells
+ * motion from detail. */
 static bool choose_fields(const deinterlace_job *job, const fpass_frame *frames[FIELD_BUFFERS]) {
     const fpass_frame *current = job->current;
-    const fpass_frame *previous = frames_alike(job->previous, current) ? job->previous : NULL;
-    const fpass_frame *next = frames_alike(job->next, current) ? job->next : NULL;
-    const fpass_frame *other = previous ? previous : next ? next : current;
-    frames[FIELD_EARLIER] = other;
-    frames[FIELD_BEFORE] = previous && !job->second_field ? previous : current;
+    const fpass_frame *next = frames_alike(job->next, current) ? job->next : current;
+    const fpass_frame *previous = frames_alike(job->previous, current) ? job->previous : next;
+    next = next == current ? previous : next;
+    frames[FIELD_EARLIER] = previous;
+    frames[FIELD_BEFORE] = job->second_field ? current : previous;
     frames[FIELD_NOW] = current;
-    frames[FIELD_AFTER] = next && job->second_field ? next : current;
-    frames[FIELD_LATER] = next ? next : other;
-    return previous || next;
+    frames[FIELD_AFTER] = job->second_field ? next : current;
+    frames[FIELD_LATER] = next;
+    return previous != current;
 }
 
 static field_plane plane_of(const fpass_frame *const *frames, uint32_t index, field_args args) {
