@@ -23,7 +23,7 @@ def source(tmp_path):
         ("out.mkv", "ffv1", "ffv1"),
         ("out.MP4", "mpeg4", "mpeg4"),
         ("out.mkv", "mpeg2video", "mpeg2video"),
-        ("out.mp4", "libx265", "hevc"),
+        ("out.mp4", "libx264", "h264"),
     ],
 )
 def test_encoded_frames_have_even_times(framepass, source, name, codec, found):
