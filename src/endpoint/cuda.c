@@ -39,7 +39,8 @@ static void close_endpoint(fpass_endpoint *endpoint) {
     }
 }
 
-static void drain(fpass_endpoint *endpoint) {
+static void drain(fpass_endpoint *endpoint, const mark *point) {
+    (void)point;
     cuda_of(endpoint)->cuCtxSynchronize();
 }
 

@@ -125,14 +125,6 @@ fpass_status endpoint_find_lane(fpass_endpoint *endpoint, fpass_queue queue, con
     return ENDPOINT_CALL(endpoint, find_lane, queue.handle, copied, found);
 }
 
-void endpoint_drain(fpass_endpoint *endpoint) {
-    endpoint_scope scope;
-    if (endpoint->ops->drain && endpoint_enter(endpoint, &scope) == FPASS_OK) {
-        endpoint->ops->drain(endpoint);
-        endpoint_leave(endpoint, &scope, FPASS_OK);
-    }
-}
-
 /* A clean-up goes ahead even if the endpoint cannot be entered. */
 #define CLEAN_UP(endpoint, entry, object)                                                          \
     do {                                                                                           \
@@ -143,6 +135,12 @@ void endpoint_drain(fpass_endpoint *endpoint) {
             endpoint_leave(endpoint, &scope, FPASS_OK);                                            \
         }                                                                                          \
     } while (0)
+
+void endpoint_drain(fpass_endpoint *endpoint, const mark *point) {
+    if (endpoint->ops->drain) {
+        CLEAN_UP(endpoint, drain, point);
+    }
+}
 
 void memory_free(fpass_endpoint *endpoint, memory *plane) {
     if (plane->origin != MEMORY_BORROWED) {

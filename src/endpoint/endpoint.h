@@ -104,7 +104,8 @@ typedef struct endpoint_ops {
     /* What stands for `queue` on a thread other than the one that named it. */
     void *(*queue_elsewhere)(void *queue);
     fpass_status (*finish)(fpass_endpoint *, void *queue);
-    void (*drain)(fpass_endpoint *); /* Finishes every queue. */
+    /* Waits for the mark, though polling it has failed; for every queue, if the API can. */
+    void (*drain)(fpass_endpoint *, const mark *);
 
     fpass_status (*allocate)(fpass_endpoint *, memory_kind, const plane_layout *, memory *);
     fpass_status (*pin)(fpass_endpoint *, memory *host);
@@ -193,7 +194,7 @@ fpass_status endpoint_leave(fpass_endpoint *endpoint, endpoint_scope *scope, fpa
 fpass_status endpoint_find_lane(fpass_endpoint *endpoint, fpass_queue queue, const memory *copied,
                                 lane *found);
 
-void endpoint_drain(fpass_endpoint *endpoint);
+void endpoint_drain(fpass_endpoint *endpoint, const mark *point);
 
 /* Each accepts what was never made, and leaves it empty. */
 void memory_free(fpass_endpoint *endpoint, memory *plane);

@@ -33,6 +33,7 @@ static const endpoint_ops opencl_ops = {
     .find_lane = opencl_find_lane,
     .keep_queue = opencl_keep_queue,
     .finish = opencl_finish,
+    .drain = opencl_drain,
     .allocate = opencl_allocate,
     .free = opencl_free,
     .inspect = opencl_inspect,

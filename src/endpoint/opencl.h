@@ -67,6 +67,7 @@ fpass_status opencl_copy(fpass_endpoint *, void *queue, memory *target, memory *
 fpass_status opencl_find_lane(fpass_endpoint *, void *queue, const memory *copied, lane *);
 void opencl_keep_queue(fpass_endpoint *, void *queue, bool keep);
 fpass_status opencl_finish(fpass_endpoint *, void *queue);
+void opencl_drain(fpass_endpoint *, const mark *);
 void opencl_mark_destroy(fpass_endpoint *, mark *);
 fpass_status opencl_mark_set(fpass_endpoint *, void *queue, mark *);
 fpass_status opencl_mark_wait(fpass_endpoint *, void *queue, const mark *);

@@ -46,6 +46,13 @@ fpass_status opencl_finish(fpass_endpoint *endpoint, void *queue) {
     return OPENCL_CALL(clFinish, queue);
 }
 
+void opencl_drain(fpass_endpoint *endpoint, const mark *point) {
+    cl_event event = point->event;
+    if (event) {
+        opencl_of(endpoint)->clWaitForEvents(1, &event);
+    }
+}
+
 void opencl_mark_destroy(fpass_endpoint *endpoint, mark *point) {
     opencl_of(endpoint)->clReleaseEvent(point->event);
 }

@@ -180,7 +180,7 @@ fpass_status storage_poll(storage *store) {
 
 static void drain_untracked_work(storage *store) {
     for (side which = WRITER; which < SIDES && store->untracked; which++) {
-        endpoint_drain(store->side[which].endpoint);
+        endpoint_drain(store->side[which].endpoint, &store->side[which].mark);
     }
     store->untracked = false;
 }
