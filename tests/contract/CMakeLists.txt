@@ -1,4 +1,5 @@
-set(suites arguments copies copy_order endpoints formats gl_state holds numbered ring routes waits)
+set(suites arguments copies copy_order endpoints formats gl_state gl_textures holds numbered ring
+           routes waits)
 
 add_library(framepass-test-owned OBJECT owned.c)
 target_link_libraries(framepass-test-owned PUBLIC framepass-test-support)
@@ -20,12 +21,12 @@ set(later_extensions buffer_storage query_buffer_object copy_image texture_stora
                      direct_state_access shader_image_load_store get_texture_sub_image)
 list(TRANSFORM later_extensions PREPEND -GL_ARB_)
 list(JOIN later_extensions " " later_extensions)
+set(plain_gl FRAMEPASS_TEST_GL33=1 MESA_GL_VERSION_OVERRIDE=3.3
+             MESA_EXTENSION_OVERRIDE=${later_extensions})
 foreach(suite IN LISTS suites)
   contract_variant(${suite}-glx FRAMEPASS_TEST_GL=glx ${CMAKE_CURRENT_SOURCE_DIR}/with-display.sh
                    $<TARGET_FILE:test-contract-${suite}> ${gl_cases})
-  contract_variant(${suite}-gl33
-                   "MESA_GL_VERSION_OVERRIDE=3.3;MESA_EXTENSION_OVERRIDE=${later_extensions}"
-                   test-contract-${suite} ${gl_cases})
+  contract_variant(${suite}-gl33 "${plain_gl}" test-contract-${suite} ${gl_cases})
 endforeach()
 contract_variant(ten-thousand FRAMEPASS_TEST_FRAMES=10000
                  test-contract-numbered "numbered*-gl/shared/*" "numbered*/opencl-gl/*/linear")

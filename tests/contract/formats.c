@@ -1,4 +1,5 @@
 /* Every format, buffers and metadata, byte for byte. */
+#include "support/gl_tools.h"
 #include "support/suite.h"
 
 #include <string.h>
@@ -24,6 +25,14 @@ static void check_opencl_image(const side *end, cl_mem image, const plane_shape 
     assert_int_equal(format.image_channel_data_type, expected.image_channel_data_type);
 }
 
+static void check_texture(GLuint texture, fpass_format format, const plane_shape *shape) {
+    GLint internal_format = 0;
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_INTERNAL_FORMAT, &internal_format);
+    glBindTexture(GL_TEXTURE_2D, 0);
+    assert_int_equal(internal_format, gl_layout_of(format, shape).internal_format);
+}
+
 static void check_image_frame(const rig *r, const side *end, const fpass_frame *frame) {
     assert_int_equal(frame->format, r->desc.format);
     assert_int_equal(frame->width, r->desc.width);
@@ -36,9 +45,11 @@ static void check_image_frame(const rig *r, const side *end, const fpass_frame *
         check_members(r, end, plane);
         assert_int_equal(plane->width, shape.width);
         assert_int_equal(plane->height, shape.rows);
-        if (surface && end->api == FPASS_API_OPENCL) {
+        if (end->api == FPASS_API_GL) {
+            check_texture(plane->texture, frame->format, &shape);
+        } else if (surface && end->api == FPASS_API_OPENCL) {
             check_opencl_image(end, plane->mem, &shape);
-        } else if (!surface && end->api != FPASS_API_GL) {
+        } else if (!surface) {
             CHECK(plane->pitch >= shape.row_bytes);
             assert_int_equal(plane->pitch % (32 * (size_t)shape.pixel_bytes), 0);
         }

@@ -1,10 +1,7 @@
-/* The library as a guest in a GL context, and what GL code may do with its frames. */
+/* The library as a guest in a GL context. */
 #include "contract/owned.h"
 #include "support/gl_tools.h"
 #include "support/suite.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static const struct {
     GLenum name;
@@ -34,16 +31,49 @@ static const GLenum bindings[] = {GL_PIXEL_PACK_BUFFER_BINDING,
                                   GL_CURRENT_PROGRAM,
                                   GL_CLAMP_READ_COLOR};
 
+/* Of image units and storage blocks 0 and 1. */
+static const GLenum compute_bindings[] = {
+    GL_IMAGE_BINDING_NAME,          GL_IMAGE_BINDING_ACCESS,
+    GL_IMAGE_BINDING_FORMAT,        GL_SHADER_STORAGE_BUFFER_BINDING,
+    GL_SHADER_STORAGE_BUFFER_START, GL_SHADER_STORAGE_BUFFER_SIZE};
+
 /* The state that a toolkit left behind. */
 typedef struct clutter {
     GLuint buffers[COUNT_OF(buffer_targets)], query_buffer, texture, framebuffers[2], timer;
     GLint bound[COUNT_OF(bindings)];
+    bool has_compute;
+    GLint compute_bound[COUNT_OF(compute_bindings)][2];
 } clutter;
 
 static GLint integer(GLenum name) {
     GLint value = -1;
     glGetIntegerv(name, &value);
     return value;
+}
+
+static void read_compute_bindings(GLint bound[][2]) {
+    for (size_t i = 0; i < COUNT_OF(compute_bindings); i++) {
+        glGetIntegeri_v(compute_bindings[i], 0, &bound[i][0]);
+        glGetIntegeri_v(compute_bindings[i], 1, &bound[i][1]);
+    }
+}
+
+static void make_compute_clutter(clutter *made) {
+    made->has_compute = true;
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RG16F, 2, 2);
+    for (GLuint unit = 0; unit < 2; unit++) {
+        glBindImageTexture(unit, made->texture, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RG16F);
+        glBindBufferRange(GL_SHADER_STORAGE_BUFFER, unit, made->buffers[unit], 256, 128);
+    }
+    glBindBuffer(GL_SHADER_STORAGE_BUFFER, made->buffers[2]);
+    read_compute_bindings(made->compute_bound);
+}
+
+static void check_compute_clutter(const clutter *made) {
+    GLint bound[COUNT_OF(compute_bindings)][2];
+    read_compute_bindings(bound);
+    assert_memory_equal(bound, made->compute_bound, sizeof bound);
+    assert_int_equal(integer(GL_SHADER_STORAGE_BUFFER_BINDING), made->buffers[2]);
 }
 
 static clutter make_clutter(side *end) {
@@ -58,7 +88,7 @@ static clutter make_clutter(side *end) {
     glGenBuffers(COUNT_OF(made.buffers), made.buffers);
     for (size_t i = 0; i < COUNT_OF(buffer_targets); i++) {
         glBindBuffer(buffer_targets[i], made.buffers[i]);
-        glBufferData(buffer_targets[i], 16, NULL, GL_STATIC_DRAW);
+        glBufferData(buffer_targets[i], 512, NULL, GL_STATIC_DRAW);
     }
     if (epoxy_has_gl_extension("GL_ARB_query_buffer_object")) {
         made.query_buffer = made.buffers[0];
@@ -67,6 +97,9 @@ static clutter make_clutter(side *end) {
     glActiveTexture(GL_TEXTURE3);
     glGenTextures(1, &made.texture);
     glBindTexture(GL_TEXTURE_2D, made.texture);
+    if (epoxy_gl_version() >= 43) {
+        make_compute_clutter(&made);
+    }
     glGenFramebuffers(2, made.framebuffers);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, made.framebuffers[0]);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, made.framebuffers[1]);
@@ -93,6 +126,9 @@ static void check_and_clear_clutter(side *end, const clutter *made) {
     CHECK_GL();
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
         assert_int_equal(integer(bindings[i]), made->bound[i]);
+    }
+    if (made->has_compute) {
+        check_compute_clutter(made);
     }
     if (made->query_buffer) {
         assert_int_equal(integer(GL_QUERY_BUFFER_BINDING), made->query_buffer);
@@ -154,6 +190,7 @@ static void a_toolkits_state_neither_matters_nor_changes(rig *r) {
     static const fpass_format formats[] = {FPASS_P010, FPASS_BGR8, FPASS_RGBA32F, FPASS_BUFFER};
     r->desc.slots = 1;
     r->desc.bytes = 999;
+    side_delay(gl_side(r), 0); /* Leaves a program in use. */
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         r->desc.format = formats[i];
         AMID_CLUTTER(gl_side(r), rig_try_create(r));
@@ -226,124 +263,6 @@ static void frames_leave_the_programs_gl_error_pending(rig *r) {
     check_error_is_pending(r->reader);
 }
 
-static GLint texture_parameter(GLenum name) {
-    GLint value = 0;
-    glGetTexParameteriv(GL_TEXTURE_2D, name, &value);
-    return value;
-}
-
-static void textures_are_linear_and_clamped(rig *r) {
-    fpass_frame frame;
-    r->desc.format = FPASS_YUV420P;
-    rig_create(r);
-    rig_write(r, 1);
-    rig_await(r, 1, &frame);
-    for (uint32_t i = 0; i < frame.planes; i++) {
-        glBindTexture(GL_TEXTURE_2D, frame.plane[i].texture);
-        assert_int_equal(texture_parameter(GL_TEXTURE_MIN_FILTER), GL_LINEAR);
-        assert_int_equal(texture_parameter(GL_TEXTURE_MAG_FILTER), GL_LINEAR);
-        assert_int_equal(texture_parameter(GL_TEXTURE_WRAP_S), GL_CLAMP_TO_EDGE);
-        assert_int_equal(texture_parameter(GL_TEXTURE_WRAP_T), GL_CLAMP_TO_EDGE);
-    }
-    glBindTexture(GL_TEXTURE_2D, 0);
-    CHECK_OK(rig_read_end(r, &frame));
-}
-
-enum { BARS = 8 };
-
-/* What a shader sees in the bottom row of a texture, as RGBA. */
-static void sample_bars(GLuint texture, uint8_t seen[BARS][4]) {
-    GLuint program =
-        gl_build_program("uniform sampler2D frame;\n"
-                         "void main() { colour = texelFetch(frame, ivec2(gl_FragCoord.xy), 0); }");
-    GLuint target, framebuffer, vertex_array;
-    glGenRenderbuffers(1, &target);
-    glBindRenderbuffer(GL_RENDERBUFFER, target);
-    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA8, BARS, 1);
-    glGenFramebuffers(1, &framebuffer);
-    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
-    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, target);
-    glGenVertexArrays(1, &vertex_array);
-    glBindVertexArray(vertex_array);
-    glUseProgram(program);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    glViewport(0, 0, BARS, 1);
-    glDrawArrays(GL_TRIANGLES, 0, 3);
-    glReadPixels(0, 0, BARS, 1, GL_RGBA, GL_UNSIGNED_BYTE, seen);
-    glBindTexture(GL_TEXTURE_2D, 0);
-    glDeleteProgram(program);
-    glDeleteVertexArrays(1, &vertex_array);
-    glDeleteFramebuffers(1, &framebuffer);
-    glDeleteRenderbuffers(1, &target);
-}
-
-/* The first row holds the bars, and the second is black. */
-static void check_colour_bars(rig *r, fpass_format format, const char *order) {
-    size_t channels = strlen(order);
-    uint8_t bars[BARS][4], seen[BARS][4], rows[2 * BARS * 4] = {0};
-    for (size_t bar = 0; bar < BARS; bar++) {
-        memcpy(bars[bar], (uint8_t[]){bar & 1 ? 250 : 1, bar & 2 ? 200 : 2, bar & 4 ? 150 : 3, 255},
-               4);
-        for (size_t i = 0; i < channels; i++) {
-            rows[bar * channels + i] = bars[bar][order[i] - '0'];
-        }
-    }
-    r->desc.format = format;
-    r->desc.width = BARS;
-    r->desc.height = 2;
-    rig_create(r);
-    side_use(r->writer);
-    CHECK_OK(fpass_send(r->channel, r->writer->queue, PATIENCE,
-                        &FPASS_INIT(fpass_memory, .plane[0].data = rows), NULL));
-    fpass_frame frame;
-    CHECK_OK(rig_read_begin(r, PATIENCE, &frame));
-    sample_bars(frame.plane[0].texture, seen);
-    CHECK_OK(rig_read_end(r, &frame));
-    assert_memory_equal(seen, bars, sizeof bars);
-}
-
-static void a_shader_sees_true_colours_and_row_zero_first(rig *r) {
-    check_colour_bars(r, FPASS_RGBA8, "0123");
-    check_colour_bars(r, FPASS_BGRA8, "2103");
-    check_colour_bars(r, FPASS_RGB8, "012");
-    check_colour_bars(r, FPASS_BGR8, "210");
-}
-
-/* Render targets are often sRGB. Their bytes travel as they are. */
-static void an_srgb_texture_is_sent_unconverted(rig *r) {
-    rig_create(r);
-    owned source = owned_create(r->writer, &r->desc, OWNED_IMAGE);
-    plane_shape shape = pattern_shape(&source.view, 0);
-    void *pixels = check_allocate(shape.row_bytes * shape.rows);
-    pattern_fill(&shape, 5, pixels, shape.row_bytes);
-    glBindTexture(GL_TEXTURE_2D, source.view.plane[0].texture);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_SRGB8_ALPHA8, (GLsizei)shape.width, (GLsizei)shape.rows, 0,
-                 GL_RGBA, GL_UNSIGNED_BYTE, pixels);
-    glBindTexture(GL_TEXTURE_2D, 0);
-    free(pixels);
-    AMID_CLUTTER(r->writer, owned_send(r, &source, &(fpass_meta){.tag = 5}));
-    rig_read(r, 5);
-    owned_destroy(&source);
-}
-
-static void names_that_are_no_texture_or_buffer_are_refused(rig *r) {
-    rig_create(r);
-    side_use(r->writer);
-    GLuint empty;
-    glGenTextures(1, &empty);
-    glBindTexture(GL_TEXTURE_2D, empty);
-    glBindTexture(GL_TEXTURE_2D, 0);
-    const fpass_plane planes[] = {{.texture = empty}, {.texture = 987654}, {.buffer = 987654}};
-    for (size_t i = 0; i < COUNT_OF(planes); i++) {
-        fpass_memory memory = FPASS_INIT(fpass_memory, .api = FPASS_API_GL, .plane[0] = planes[i]);
-        CHECK_STATUS(fpass_send(r->channel, FPASS_NO_QUEUE, 0, &memory, NULL), FPASS_ERROR_INVALID);
-        CHECK_GL();
-    }
-    glDeleteTextures(1, &empty);
-    rig_write(r, 1);
-    rig_read(r, 1);
-}
-
 static bool gl_with_cpu_or_on_one_gpu(const variant *v) {
     return with_gl(v) && (!on_staged(v) || !(compute_writes(v) || compute_reads(v)));
 }
@@ -352,10 +271,6 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(a_toolkits_state_neither_matters_nor_changes, IN_FIFO, with_gl),
         SUITE_TEST(frames_leave_the_programs_gl_error_pending, IN_FIFO, with_gl),
-        SUITE_TEST(textures_are_linear_and_clamped, IN_FIFO, gl_reads),
-        SUITE_TEST(a_shader_sees_true_colours_and_row_zero_first, IN_FIFO, gl_reads),
-        SUITE_TEST(an_srgb_texture_is_sent_unconverted, IN_FIFO, gl_writes),
-        SUITE_TEST(names_that_are_no_texture_or_buffer_are_refused, IN_FIFO, gl_writes),
         SUITE_TEST(a_compatibility_context_works_whatever_its_pixel_transfer, IN_FIFO,
                    gl_with_cpu_or_on_one_gpu),
     };

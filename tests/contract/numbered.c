@@ -14,6 +14,7 @@ typedef struct run {
     rig *rig;
     uint32_t frames;
     uint32_t least_delay_us;
+    bool gated; /* No work of the writer's runs until the reader has checked every frame. */
     fpass_queue announced; /* The queue that the library is told that the writer uses. */
     rng writer_random;
     uint32_t salt; /* Recycled memory may hold an earlier case's frame of the same number. */
@@ -74,12 +75,17 @@ static uint64_t pass_frames(run *self) {
     gl_context_use(NULL);
     self->writer_random = (rng){rng_next(&r->random)};
     self->salt = rng_next(&r->random);
+    if (self->gated) {
+        os_sleep_ns(FPASS_MS(50)); /* CUDA cannot free the last case's storage behind a gate. */
+        side_close_gate(r->writer);
+    }
     uint64_t start_ns = os_now_ns();
     pthread_t writer;
     CHECK(pthread_create(&writer, NULL, write_frames, self) == 0);
     read_frames(self);
     pthread_join(writer, NULL);
     uint64_t wrong = side_wrong_pixels(r->reader);
+    side_open_gate(r->writer);
     side_finish(r->writer);
 
     fpass_counters counters = rig_counters(r);
@@ -108,12 +114,13 @@ static void gl_draws_heavily_and_never_flushes(rig *r) {
     assert_int_equal(pass_frames(&self), 0);
 }
 
-/* The controls take a wait out, and must then see wrong frames. They use no slot twice,
+/* The controls take a wait out, and must then see only wrong frames. They use no slot twice,
  * so that no semaphore is signalled twice for one wait. */
 static void check_control_fails(rig *r, fpass_queue announced) {
-    run self = {.rig = r, .frames = 8, .least_delay_us = 20000, .announced = announced};
+    run self = {.rig = r, .frames = 8, .gated = true, .announced = announced};
     r->desc.slots = self.frames;
-    assert_int_not_equal(pass_frames(&self), 0);
+    uint64_t wrong = pass_frames(&self);
+    CHECK(wrong > rig_counters(r).read * r->desc.width * r->desc.height / 2);
 }
 
 /* On `mapped` a late kernel would write to memory that is no longer mapped. */

@@ -3,6 +3,8 @@
 #include "driver/os.h"
 #include "support/suite.h"
 
+#include <string.h>
+
 /* Gives work that is wrongly free to run the time to do so. */
 static const uint64_t grace_ns = FPASS_MS(5);
 
@@ -48,7 +50,7 @@ static void a_write_ends_before_its_kernel_and_the_reader_waits(rig *r) {
 }
 
 static bool gpu_waits_for_compute(const variant *v) {
-    return compute_writes(v) && !on_staged(v);
+    return compute_writes(v) && strcmp(v->route, "shared") == 0;
 }
 
 static void a_frame_is_handed_over_once_it_is_submitted(rig *r) {

@@ -24,6 +24,12 @@ static bool under_glx(void) {
     return system && strcmp(system, "glx") == 0;
 }
 
+static int ignore_x_error(Display *display, XErrorEvent *error) {
+    (void)display;
+    (void)error;
+    return 0;
+}
+
 void *gl_context_find_function(const char *name) {
     return under_glx() ? (void *)glXGetProcAddressARB((const GLubyte *)name)
                        : (void *)eglGetProcAddress(name);
@@ -60,16 +66,16 @@ static void open_display(void) {
     }
 }
 
-static const char *create_under_egl(gl_context *context, gl_profile profile) {
+static const char *create_under_egl(gl_context *context, gl_profile profile, int version) {
     if (!egl_display) {
         return "EGL has no device";
     }
     EGLint mask = profile == GL_PROFILE_CORE ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT
                                              : EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
     const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION,
-                                 3,
+                                 version / 10,
                                  EGL_CONTEXT_MINOR_VERSION,
-                                 3,
+                                 version % 10,
                                  EGL_CONTEXT_OPENGL_PROFILE_MASK,
                                  mask,
                                  EGL_NONE};
@@ -89,7 +95,7 @@ static void create_window(gl_context *context, GLXFBConfig config) {
     XFree(visual);
 }
 
-static const char *create_under_glx(gl_context *context, gl_profile profile) {
+static const char *create_under_glx(gl_context *context, gl_profile profile, int version) {
     if (!x_display) {
         return "there is no X display";
     }
@@ -104,15 +110,18 @@ static const char *create_under_glx(gl_context *context, gl_profile profile) {
     int mask = profile == GL_PROFILE_CORE ? GLX_CONTEXT_CORE_PROFILE_BIT_ARB
                                           : GLX_CONTEXT_COMPATIBILITY_PROFILE_BIT_ARB;
     const int attributes[] = {GLX_CONTEXT_MAJOR_VERSION_ARB,
-                              3,
+                              version / 10,
                               GLX_CONTEXT_MINOR_VERSION_ARB,
-                              3,
+                              version % 10,
                               GLX_CONTEXT_PROFILE_MASK_ARB,
                               mask,
                               None};
     PFNGLXCREATECONTEXTATTRIBSARBPROC create =
         gl_context_find_function("glXCreateContextAttribsARB");
+    XErrorHandler usual = XSetErrorHandler(ignore_x_error);
     context->glx = create(x_display, config, NULL, True, attributes);
+    XSync(x_display, False);
+    XSetErrorHandler(usual);
     if (!context->glx) {
         return "GLX makes no context of GL 3.3";
     }
@@ -124,7 +133,10 @@ gl_context *gl_context_create(gl_profile profile, const char **why) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_display);
     gl_context *context = check_allocate(sizeof *context);
-    *why = under_glx() ? create_under_glx(context, profile) : create_under_egl(context, profile);
+    /* NVIDIA gives exactly the version that is asked for. */
+    __typeof__(&create_under_egl) create = under_glx() ? create_under_glx : create_under_egl;
+    bool newer = !getenv("FRAMEPASS_TEST_GL33") && create(context, profile, 45) == NULL;
+    *why = newer ? NULL : create(context, profile, 33);
     if (*why) {
         free(context);
         return NULL;

@@ -7,8 +7,8 @@ typedef struct gl_context gl_context;
 
 typedef enum gl_profile { GL_PROFILE_CORE, GL_PROFILE_COMPATIBILITY } gl_profile;
 
-/* Makes a context of GL 3.3 or later, which shares nothing, and makes it current.
- * On failure gives NULL and sets *why. */
+/* Makes a context of GL 4.5, or else or with FRAMEPASS_TEST_GL33 set of 3.3. It shares
+ * nothing, and is current. On failure gives NULL and sets *why. */
 gl_context *gl_context_create(gl_profile profile, const char **why);
 /* Makes it current on this thread. NULL leaves the thread with none. */
 void gl_context_use(gl_context *context);

@@ -161,7 +161,6 @@ static void gl_download(side *self, const fpass_frame *frame, const plane_shape 
         glBindTexture(GL_TEXTURE_2D, plane->texture);
         assert_int_equal(level_parameter(GL_TEXTURE_WIDTH), shape->width);
         assert_int_equal(level_parameter(GL_TEXTURE_HEIGHT), shape->rows);
-        assert_int_equal(level_parameter(GL_TEXTURE_INTERNAL_FORMAT), layout.internal_format);
         glGetTexImage(GL_TEXTURE_2D, 0, layout.format, layout.type, rows);
         glBindTexture(GL_TEXTURE_2D, 0);
     } else {
