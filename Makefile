@@ -18,7 +18,6 @@ CMAKE_FLAGS ?=
 configure = $$(command -v ninja >/dev/null && echo env CMAKE_GENERATOR=Ninja) \
 	cmake -S . -B "$(BUILD)" --log-level=NOTICE
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
-with_tests = -DFRAMEPASS_TESTS=ON -DFRAMEPASS_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/build/venv/bin/python"
 
 .PHONY: all demo test configure-tests lint setup install deb clean help
 .NOTPARALLEL:
@@ -39,7 +38,7 @@ test: configure-tests
 
 configure-tests:
 	@scripts/setup test
-	@$(configure) $(with_tests) $(CMAKE_FLAGS)
+	@$(configure) -DFRAMEPASS_TESTS=ON -DFRAMEPASS_PYTHON=ON $(CMAKE_FLAGS)
 
 lint: configure-tests
 	@scripts/setup lint

@@ -16,7 +16,6 @@ STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-unused-variable", "-Wno-unused-bu
 COMPILERS = {
     "c": ("block.c", ["cc", "-std=c11", *STRICT]),
     "cpp": ("block.cpp", ["c++", "-std=c++17", *STRICT]),
-    # Checking needs only nvcc's front end, which is much the quickest part.
     "cuda": ("block.cu", ["nvcc", "-std=c++17", "-arch=sm_75"]),
 }
 
