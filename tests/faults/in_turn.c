@@ -83,7 +83,12 @@ static fpass_status frame_loop(rig *r) {
     STEP(fpass_channel_get_fd(r->channel, &fd));
     STEP(send_and_receive(r));
     STEP(pass_frame(r, 2));
-    return write_frame(r, 3); /* Left for the clean-up. */
+    /* This one is left for the clean-up. The stand-in's work is always late; OpenCL's is made so.
+     */
+    if (r->writer->api == FPASS_API_OPENCL) {
+        side_delay(r->writer, 2000);
+    }
+    return write_frame(r, 3);
 }
 
 static fpass_status rebuild(rig *r) {
@@ -198,10 +203,15 @@ static bool with_compute(const variant *v) {
     return with_cuda(v) || (one_opencl_side && strcmp(v->route, "staged") == 0);
 }
 
+/* Surfaces change what a slot holds and the mode which slot is taken, so they need not meet. */
+static bool in_one_variation(const variant *v) {
+    return with_compute(v) && (v->mode == FPASS_FIFO || v->access == FPASS_ACCESS_LINEAR);
+}
+
 int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(set_up_and_clean_up_survive, IN_FIFO | SURFACES, with_compute),
-        SUITE_TEST(the_frame_loop_survives, IN_BOTH_MODES | SURFACES, with_compute),
+        SUITE_TEST(the_frame_loop_survives, IN_BOTH_MODES | SURFACES, in_one_variation),
         SUITE_TEST(resize_and_attach_survive, IN_FIFO, with_compute),
         SUITE_TEST(a_buffers_set_up_survives, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_buffers_frame_loop_survives, IN_FIFO, cuda_with_gl),
