@@ -114,8 +114,9 @@ static void gl_runs_no_further_ahead_than_asked(void **state) {
     fpass_channel *channel = stage_send(self, &black);
     fpass_frame frame = FPASS_INIT(fpass_frame);
     CHECK_OK(fpass_read_begin(channel, FPASS_NO_QUEUE, PATIENCE, &frame));
-    GLsync drawn[6];
-    for (size_t i = 0; i < COUNT_OF(drawn); i++) {
+    enum { DRAWS = 6 };
+    GLsync drawn[DRAWS];
+    for (size_t i = 0; i < DRAWS; i++) {
         VIEW_OK(fpass_view_draw(self->view, &frame));
         drawn[i] = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
         VIEW_OK(fpass_view_present(self->view));
