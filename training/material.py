@@ -5,15 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path
 
-import numpy as np
-import torch
-from PIL import Image
-from torch import Tensor
-
 import coding
+import numpy as np
 import textures
+import torch
 from network import CELL, CONTEXT_LAYERS, SIDE, TAPS
+from PIL import Image
 from scenes import FRAMES, SIZE, Generator
+from torch import Tensor
 
 GROUP = 16  # Scenes that share a camera and a codec's settings.
 PICTURES = {".png", ".jpg", ".jpeg"}

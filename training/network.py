@@ -70,7 +70,7 @@ class Network:
         return functional.linear(hidden, layers[-1][:, :CHANNELS], biases[-1])
 
     def __call__(self, taps: Tensor, exact: bool) -> Tensor:
-        """From (batch, rows, TAPS, columns) of 8-bit levels to the missing rows, less the border."""
+        """From (batch, rows, TAPS, columns) of 8-bit levels to the inner missing rows."""
         taps = taps.to(self.dtype)
         width = CELL + 2 * SIDE
         patches = taps.unfold(3, width, CELL).transpose(2, 3).contiguous()

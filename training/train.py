@@ -11,11 +11,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from torch import Tensor
-
 from material import GROUP, Pool, Sources
 from network import Network
 from scenes import Generator
+from torch import Tensor
 
 CROP_ROWS, CROP_CELLS = 46, 32
 RATE = 0.007
@@ -77,7 +76,7 @@ class Trainer:
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             self.step(exact)
-        return graph.replay
+        return lambda: graph.replay()
 
 
 def parse_arguments() -> argparse.Namespace:

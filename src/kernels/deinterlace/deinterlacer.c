@@ -41,8 +41,7 @@ bool deinterlace_method_parse(const char *name, deinterlace_method *method) {
 }
 
 deinterlace_method deinterlace_default_method(const compute *device) {
-    (void)device;
-    return DEINTERLACE_ADAPTIVE;
+    return compute_is_gpu(device) ? DEINTERLACE_NEURAL : DEINTERLACE_ADAPTIVE;
 }
 
 fpass_status deinterlacer_create(compute *device, deinterlacer **created) {
