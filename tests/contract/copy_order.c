@@ -21,19 +21,22 @@ static bool gl_with_compute(const variant *v) {
     return with_gl(v) && (compute_writes(v) || compute_reads(v));
 }
 
-/* GL may serve a copy between a buffer and the host on the CPU, ahead of a wait on the GPU. */
+/* GL may serve a copy between a buffer and the host on the CPU: ahead of a wait on the GPU, or
+ * from what it read the last time. */
 static void a_host_copy_on_the_gl_side_waits_for_compute(rig *r) {
     side *host = side_require(FPASS_API_CPU, NULL);
     r->desc.format = FPASS_BUFFER;
-    r->desc.bytes = 4096;
+    r->desc.bytes = 384;
     r->desc.slots = 1;
     rig_create(r);
     owned memory = owned_create(host, &r->desc, OWNED_TIGHT);
     if (gl_reads(&r->variant)) {
-        side_delay(r->writer, 5000);
-        rig_write(r, 1);
-        CHECK_OK(owned_receive(r, &memory, NULL));
-        owned_check(&memory, 1);
+        for (uint32_t number = 1; number <= 4; number++) {
+            side_delay(r->writer, 2000);
+            rig_write(r, number);
+            CHECK_OK(owned_receive(r, &memory, NULL));
+            owned_check(&memory, number);
+        }
     } else {
         owned target = owned_create(r->reader, &r->desc, OWNED_TIGHT);
         side_fill(host, &memory.view, 2);

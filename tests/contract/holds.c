@@ -1,5 +1,4 @@
 /* Holds, which keep a frame's memory past its loan. */
-#include "driver/os.h"
 #include "support/suite.h"
 
 #include <string.h>
@@ -21,15 +20,6 @@ static fpass_hold *hold_unless_gl(rig *r, const side *holder, const fpass_frame 
     return hold;
 }
 
-/* Gives storage that is wrongly being freed the time to go. */
-static void let_storage_go(side *end) {
-    side_finish(end);
-    os_sleep_ns(FPASS_MS(2));
-    if (end->api == FPASS_API_GL) {
-        CHECK_OK(fpass_gl_service(end->endpoint));
-    }
-}
-
 static void check_held_memory_outlives_the_channel(rig *r) {
     if (!create_holdable(r)) {
         return;
@@ -47,8 +37,7 @@ static void check_held_memory_outlives_the_channel(rig *r) {
     CHECK_OK(r->desc.format == FPASS_BUFFER ? fpass_channel_resize_buffer(r->channel, 64)
                                             : fpass_channel_resize(r->channel, FPASS_R8, 8, 8));
     fpass_channel_destroy(&r->channel);
-    let_storage_go(r->writer);
-    let_storage_go(r->reader);
+    rig_let_storage_go(r);
     if (readers) {
         side_check(r->reader, &read, 1);
     }

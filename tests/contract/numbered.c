@@ -72,13 +72,13 @@ static uint64_t pass_frames(run *self) {
     r->desc.width = 64;
     r->desc.height = 32;
     rig_create(r);
+    if (self->gated) {
+        rig_let_storage_go(r);
+        side_close_gate(r->writer);
+    }
     gl_context_use(NULL);
     self->writer_random = (rng){rng_next(&r->random)};
     self->salt = rng_next(&r->random);
-    if (self->gated) {
-        os_sleep_ns(FPASS_MS(50)); /* CUDA cannot free the last case's storage behind a gate. */
-        side_close_gate(r->writer);
-    }
     uint64_t start_ns = os_now_ns();
     pthread_t writer;
     CHECK(pthread_create(&writer, NULL, write_frames, self) == 0);

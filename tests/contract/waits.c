@@ -19,7 +19,7 @@ static void create_and_warm_up(rig *r) {
         CHECK_OK(rig_read_end(r, &frame));
     }
     assert_int_equal(side_wrong_pixels(r->reader), 0);
-    side_finish(r->writer);
+    rig_let_storage_go(r);
 }
 
 static void *open_gate_after_grace(void *gated) {

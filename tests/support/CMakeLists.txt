@@ -11,6 +11,9 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(side_cuda.c PROPERTIES OBJECT_DEPENDS ${ptx}
                                                    COMPILE_DEFINITIONS PTX_PATH="${ptx}")
+set(opencl_source ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl)
+set_source_files_properties(side_opencl.c PROPERTIES OBJECT_DEPENDS ${opencl_source}
+                            COMPILE_DEFINITIONS SOURCE_PATH="${opencl_source}")
 
 add_library(framepass-test-support STATIC
   check.c gl_context.c gl_tools.c pattern.c random.c rig.c side.c side_cpu.c side_cuda.c side_gl.c

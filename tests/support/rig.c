@@ -84,6 +84,19 @@ void rig_read(rig *self, uint32_t seed) {
     CHECK_OK(rig_read_end(self, &frame));
 }
 
+static void let_storage_go(side *end) {
+    side_finish(end);
+    os_sleep_ns(FPASS_MS(end->api == FPASS_API_CUDA ? 20 : 1));
+    if (end->api == FPASS_API_GL) {
+        CHECK_OK(fpass_gl_service(end->endpoint));
+    }
+}
+
+void rig_let_storage_go(rig *self) {
+    let_storage_go(self->writer);
+    let_storage_go(self->reader);
+}
+
 fpass_counters rig_counters(rig *self) {
     fpass_counters counters = FPASS_INIT(fpass_counters);
     CHECK_OK(fpass_channel_get_counters(self->channel, &counters));

@@ -4,47 +4,27 @@
 
 enum { GROUP_ITEMS = 16 };
 
-/* Only NVIDIA's devices have a clock that a kernel can read; the others count. */
-static const char kernel_source[] = SOURCE_TEXT(
-    PATTERN_WORD_FUNCTION) "\n"
-                           "kernel void fill(global uchar *data, ulong offset, ulong pitch, ulong "
-                           "row_bytes,\n"
-                           "                 uint key, uint keep, uint set) {\n"
-                           "    ulong x = get_global_id(0), y = get_global_id(1);\n"
-                           "    uint word = (pattern_word(key, x, y) & keep) | set;\n"
-                           "    for (ulong at = x * 4; at < x * 4 + 4 && at < row_bytes; at++, "
-                           "word >>= 8)\n"
-                           "        data[offset + y * pitch + at] = word;\n"
-                           "}\n"
-                           "kernel void tally(global const uint *data, ulong pitch, uint width, "
-                           "uint key,\n"
-                           "                  global uint *wrong) {\n"
-                           "    uint x = get_global_id(0), y = get_global_id(1);\n"
-                           "    if (x < width && data[y * pitch / 4 + x] != pattern_word(key, x, "
-                           "y))\n"
-                           "        atomic_inc(wrong);\n"
-                           "}\n"
-                           "kernel void spin(uint microseconds, global uint *sink) {\n"
-                           "    if (get_global_id(0)) return;\n"
-                           "#ifdef __NV_CL_C_VERSION\n"
-                           "    ulong start, now;\n"
-                           "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(start));\n"
-                           "    do asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now));\n"
-                           "    while (now - start < microseconds * 1000UL);\n"
-                           "#else\n"
-                           "    uint value = 1;\n"
-                           "    for (ulong i = 0; i < microseconds * 300UL; i++) value = "
-                           "pattern_word(value, i, 0);\n"
-                           "    sink[1] = value;\n"
-                           "#endif\n"
-                           "}\n";
+__asm__(".pushsection .rodata\n"
+        "side_opencl_source: .incbin \"" SOURCE_PATH "\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char side_opencl_source[] __attribute__((visibility("hidden")));
 
 struct side_state {
     cl_command_queue queue;
     cl_program program;
     cl_kernel fill, tally, spin;
     cl_mem counters; /* Wrong pixels, then a word that keeps `spin` from being optimised away. */
+    cl_mem scratch;  /* Kept, since releasing a buffer may wait for the queue. */
+    size_t scratch_bytes;
     _Atomic(cl_event) gate;
+    struct kernel_gate {
+        cl_kernel watch; /* NULL where a user event serves. */
+        cl_command_queue opener;
+        cl_mem opened, place;
+        atomic_uint closed;
+        atomic_bool is_closed;
+    } kernel_gate;
 };
 
 typedef struct argument {
@@ -65,10 +45,10 @@ static cl_kernel find_kernel(side *self, const char *name) {
 static void build_kernels(side *self) {
     const opencl_driver *cl = self->cl;
     struct side_state *state = self->state;
-    const char *source = kernel_source;
+    const char *sources[] = {SOURCE_TEXT(PATTERN_WORD_FUNCTION) "\n", side_opencl_source};
     cl_device_id device = self->device_id;
     cl_int error;
-    state->program = cl->clCreateProgramWithSource(self->context, 1, &source, NULL, &error);
+    state->program = cl->clCreateProgramWithSource(self->context, 2, sources, NULL, &error);
     CHECK_DRIVER(error);
     if (cl->clBuildProgram(state->program, 1, &device, "", NULL, NULL) != CL_SUCCESS) {
         char log[4096] = "";
@@ -98,6 +78,8 @@ static void zero_tally(side *self) {
                                                 0, sizeof zero, &zero, 0, NULL, NULL));
 }
 
+static void prepare_kernel_gate(side *self);
+
 static const char *opencl_open(side *self, const side_options *options) {
     fpass_opencl_desc desc = FPASS_INIT(fpass_opencl_desc, .log = options->log);
     const char *why = side_why_unavailable(fpass_opencl_open(&desc, &self->endpoint));
@@ -116,14 +98,24 @@ static const char *opencl_open(side *self, const side_options *options) {
     CHECK_DRIVER(error);
     self->queue = fpass_opencl_queue(state->queue);
     build_kernels(self);
+    state->scratch_bytes = 1 << 16;
+    state->scratch = create_buffer(self, state->scratch_bytes);
     state->counters = create_buffer(self, 2 * sizeof(cl_uint));
     zero_tally(self);
+    prepare_kernel_gate(self);
     return NULL;
 }
 
 static void opencl_close(side *self) {
     const opencl_driver *cl = self->cl;
     struct side_state *state = self->state;
+    if (state->kernel_gate.watch) {
+        cl->clReleaseKernel(state->kernel_gate.watch);
+        cl->clReleaseMemObject(state->kernel_gate.opened);
+        cl->clReleaseMemObject(state->kernel_gate.place);
+        cl->clReleaseCommandQueue(state->kernel_gate.opener);
+    }
+    cl->clReleaseMemObject(state->scratch);
     cl->clReleaseMemObject(state->counters);
     cl->clReleaseKernel(state->fill);
     cl->clReleaseKernel(state->tally);
@@ -171,8 +163,13 @@ static void fill_buffer(side *self, const fpass_plane *plane, const plane_shape 
 }
 
 static fpass_plane scratch_plane(side *self, const plane_shape *shape) {
-    return (fpass_plane){.mem = create_buffer(self, shape->row_bytes * shape->rows),
-                         .pitch = shape->row_bytes};
+    struct side_state *state = self->state;
+    if (shape->row_bytes * shape->rows > state->scratch_bytes) {
+        self->cl->clReleaseMemObject(state->scratch);
+        state->scratch_bytes = shape->row_bytes * shape->rows;
+        state->scratch = create_buffer(self, state->scratch_bytes);
+    }
+    return (fpass_plane){.mem = state->scratch, .pitch = shape->row_bytes};
 }
 
 static void opencl_fill(side *self, const fpass_frame *frame, const plane_shape *shape,
@@ -187,7 +184,6 @@ static void opencl_fill(side *self, const fpass_frame *frame, const plane_shape 
     fill_buffer(self, &scratch, shape, seed);
     CHECK_DRIVER(self->cl->clEnqueueCopyBufferToImage(self->queue.handle, scratch.mem, plane->mem,
                                                       0, origin, region, 0, NULL, NULL));
-    self->cl->clReleaseMemObject(scratch.mem);
 }
 
 static void opencl_download(side *self, const fpass_frame *frame, const plane_shape *shape,
@@ -229,7 +225,6 @@ static void opencl_tally(side *self, const fpass_frame *frame, uint32_t seed) {
     CHECK_DRIVER(self->cl->clEnqueueCopyImageToBuffer(self->queue.handle, plane->mem, scratch.mem,
                                                       origin, region, 0, 0, NULL, NULL));
     tally_buffer(self, &scratch, &shape, seed);
-    self->cl->clReleaseMemObject(scratch.mem);
 }
 
 static uint64_t opencl_wrong_pixels(side *self) {
@@ -245,7 +240,47 @@ static void opencl_delay(side *self, uint32_t microseconds) {
     launch(self, self->state->spin, 1, 1, arguments, COUNT_OF(arguments));
 }
 
+static void write_gates_opened(side *self, cl_uint count) {
+    struct kernel_gate *gate = &self->state->kernel_gate;
+    CHECK_DRIVER(self->cl->clEnqueueWriteBuffer(gate->opener, gate->opened, CL_TRUE, 0,
+                                                sizeof count, &count, 0, NULL, NULL));
+}
+
+/* NVIDIA's calls on shared memory block behind a user event, so there a gate is a kernel that
+ * watches a word. It gets only the word's address, or the driver might order the opening write
+ * after it. */
+static void prepare_kernel_gate(side *self) {
+    struct kernel_gate *gate = &self->state->kernel_gate;
+    gate->watch = self->cl->clCreateKernel(self->state->program, "watch", NULL);
+    if (!gate->watch) {
+        return;
+    }
+    gate->opener = self->cl->clCreateCommandQueue(self->context, self->device_id, 0, NULL);
+    gate->opened = create_buffer(self, sizeof(cl_uint));
+    gate->place = create_buffer(self, sizeof(cl_ulong));
+    write_gates_opened(self, 0);
+    cl_kernel locate = find_kernel(self, "locate");
+    launch(self, locate, 1, 1, (argument[]){ARGUMENT(gate->opened), ARGUMENT(gate->place)}, 2);
+    opencl_finish(self);
+    self->cl->clReleaseKernel(locate);
+}
+
+static void set_kernel_gate(side *self, bool open) {
+    struct kernel_gate *gate = &self->state->kernel_gate;
+    if (!open) {
+        cl_uint number = ++gate->closed;
+        gate->is_closed = true;
+        launch(self, gate->watch, 1, 1, (argument[]){ARGUMENT(gate->place), ARGUMENT(number)}, 2);
+    } else if (atomic_exchange(&gate->is_closed, false)) {
+        write_gates_opened(self, gate->closed);
+    }
+}
+
 static void opencl_set_gate(side *self, bool open) {
+    if (self->state->kernel_gate.watch) {
+        set_kernel_gate(self, open);
+        return;
+    }
     const opencl_driver *cl = self->cl;
     cl_event gate = atomic_exchange(&self->state->gate, NULL);
     if (gate) {
