@@ -30,6 +30,7 @@ struct demux {
     packet_queue video, sound;
     bool sound_taken; /* Since the last seek. */
     int64_t request;
+    bool seeking; /* From a request until the thread is back for more work. */
     _Atomic uint64_t dropped;
     _Atomic int64_t target;
     _Atomic uint16_t serial;
@@ -135,6 +136,7 @@ static void seek(demux *self, int64_t time) {
 /* Waits for room or for a seek. Gives the time to seek to, or VIDEO_NO_TIME to read on. */
 static int64_t await_work(demux *self) {
     pthread_mutex_lock(&self->lock);
+    self->seeking = self->request != VIDEO_NO_TIME;
     while (self->request == VIDEO_NO_TIME && !job_stopped(self->job)) {
         /* Sound starts with the first picture, so it must not bar the way there. */
         if (is_full(&self->sound) && !self->sound_taken && !av_fifo_can_read(self->video.items)) {
@@ -250,8 +252,16 @@ uint64_t demux_dropped(demux *self) {
 void demux_seek(demux *self, int64_t time) {
     pthread_mutex_lock(&self->lock);
     self->request = time;
+    self->seeking = true;
     pthread_cond_signal(&self->wanted);
     pthread_mutex_unlock(&self->lock);
+}
+
+bool demux_is_seeking(demux *self) {
+    pthread_mutex_lock(&self->lock);
+    bool seeking = self->seeking;
+    pthread_mutex_unlock(&self->lock);
+    return seeking;
 }
 
 uint16_t demux_serial(demux *self) {

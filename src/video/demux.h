@@ -35,6 +35,7 @@ uint64_t demux_dropped(demux *self);
 
 /* Returns at once; the serial changes once the seek has worked. */
 void demux_seek(demux *self, int64_t time);
+bool demux_is_seeking(demux *self);
 uint16_t demux_serial(demux *self);
 /* The time that the last seek asked for, or VIDEO_NO_TIME. */
 int64_t demux_target(demux *self);

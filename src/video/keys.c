@@ -7,8 +7,6 @@
 
 #define SHORT_SEEK (5 * VIDEO_SECOND)
 #define LONG_SEEK (60 * VIDEO_SECOND)
-/* Keys pressed while a seek is under way add to it. */
-#define SEEK_SETTLES_NS FPASS_MS(1000)
 
 static void set_paused(player *self, bool paused) {
     self->paused = paused;
@@ -21,12 +19,15 @@ static void seek_by(player *self, int64_t distance) {
         overlay_say(self, "cannot seek in this input");
         return;
     }
-    bool under_way = self->seek_asked_at && os_now_ns() - self->seek_asked_at < SEEK_SETTLES_NS;
+    /* Keys pressed while a seek is under way add to it. */
+    demux *packets = self->pipe.packets;
+    bool under_way =
+        demux_is_seeking(packets) || tag_of(&self->shown).serial != demux_serial(packets);
     int64_t from = under_way ? self->seek_target : self->shown.meta.timestamp_ns;
     self->seek_target = FFMAX(0, from + distance);
-    self->seek_asked_at = os_now_ns();
+    self->steps = 0;
 
-    demux_seek(self->pipe.packets, self->seek_target);
+    demux_seek(packets, self->seek_target);
 }
 
 /* Pictures are made ahead, so a still one has to be made again to show a new setting. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* A deep ring spreads the cost of the GPU's switches between compute and GL. */
-enum { PACED_SLOTS = 12, UNPACED_SLOTS = 32, HEAD_START_FRAMES = 4, HEADLESS_CARD_FRAMES = 300 };
+enum { PACED_SLOTS = 12, UNPACED_SLOTS = 16, HEAD_START_FRAMES = 4, HEADLESS_CARD_FRAMES = 300 };
 
 /* The longest that keys go unanswered. */
 #define IDLE_NS FPASS_MS(20)
@@ -51,7 +51,7 @@ static void show_pending(player *self) {
     link_release(&self->pipe.output, &self->shown);
     self->shown = self->pending;
     self->pending = FPASS_INIT(fpass_frame);
-    self->steps -= self->steps > 0;
+
     overlay_update(self);
     if (!player_draw(self)) {
         return;
@@ -102,7 +102,7 @@ static void handle_pending(player *self) {
     bool after_seek = tag_of(&self->pending).serial != now.serial;
     bool hopeless = self->paced && now.time - self->pending.meta.timestamp_ns > HOPELESS;
     if (after_seek || self->steps || self->stalled || hopeless) {
-        self->seek_asked_at = after_seek ? 0 : self->seek_asked_at;
+        self->steps -= self->steps && !after_seek;
         show_pending(self);
         start_clock(self);
     } else if (self->paced) {
@@ -143,6 +143,7 @@ static void run(player *self) {
     self->started_at = os_now_ns();
     while (!self->quit && !job_stopped(self->job)) {
         player_handle_events(self);
+        bool seeking = demux_is_seeking(self->pipe.packets);
         uint16_t serial = demux_serial(self->pipe.packets);
         if (tag_of(&self->pending).serial != serial) {
             link_release(&self->pipe.output, &self->pending);
@@ -150,7 +151,7 @@ static void run(player *self) {
         if (self->quit) {
             break;
         }
-        if (self->paused && !self->steps && tag_of(&self->shown).serial == serial) {
+        if (self->paused && (seeking || !self->steps) && tag_of(&self->shown).serial == serial) {
             os_sleep_ns(IDLE_NS);
             continue;
         }

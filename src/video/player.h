@@ -20,7 +20,7 @@ typedef struct player {
     bool quit, paused, stalled, statistics;
     int steps; /* Pictures to show while paused. */
     int64_t seek_target;
-    uint64_t seek_asked_at, started_at, last_shown_at;
+    uint64_t started_at, last_shown_at;
     stage_time draw_time, frame_interval;
 
     char message[192];
