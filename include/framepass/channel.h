@@ -76,8 +76,8 @@ FPASS_API fpass_status fpass_channel_close(fpass_channel *channel);
  * FPASS_AGAIN until then. If it cannot be made, the old size stays, and this call
  * or else the next fpass_write_begin returns the failure.
  *
- * The old storage is freed on another thread. While CUDA frees memory it waits for
- * running kernels, and holds up launches from other threads. */
+ * Blocking: CUDA waits for running kernels when it imports or registers new storage,
+ *   and holds up launches while another thread frees the old. */
 FPASS_API fpass_status fpass_channel_resize(fpass_channel *channel, fpass_format format,
                                             uint32_t width, uint32_t height);
 FPASS_API fpass_status fpass_channel_resize_buffer(fpass_channel *channel, uint64_t bytes);

@@ -24,7 +24,8 @@ static inline fpass_queue fpass_cuda_stream(void *stream) {
     return queue;
 }
 
-/* An in-order queue of the endpoint's context and device. The library flushes it. */
+/* An in-order queue of the endpoint's context and device. The library flushes it.
+ * On `shared`, NVIDIA's driver makes an end wait for any user event in the queue. */
 static inline fpass_queue fpass_opencl_queue(void *command_queue) {
     fpass_queue queue = {FPASS_API_OPENCL, command_queue};
     return queue;

@@ -111,8 +111,9 @@ bool channel_slot_finished(void *channel, int slot);
 int channel_pick_free(fpass_channel *channel);
 /* With `finished_only`, also where the GPU could wait. */
 int channel_pick_frame(fpass_channel *channel, bool finished_only);
-/* Sleeps until a change or the deadline; briefly, if the wait is for the GPU. */
-void channel_wait(fpass_channel *channel, uint64_t started_ns, uint64_t deadline_ns);
+/* Sleeps until a change or the deadline; briefly, if the wait is for the GPU.
+ * `polling_since_ns` starts as zero, and is its own from then on. */
+void channel_wait(fpass_channel *channel, uint64_t *polling_since_ns, uint64_t deadline_ns);
 
 /* resize.c */
 

@@ -58,11 +58,11 @@ static bool gl_memory_is_quiet(fpass_channel *channel) {
 }
 
 static fpass_status wait_until_quiet(fpass_channel *channel, uint64_t deadline_ns) {
-    uint64_t started_ns = os_now_ns();
+    uint64_t polling_since_ns = 0;
     channel_lock(channel);
     bool quiet = false;
     while (!(quiet = gl_memory_is_quiet(channel)) && os_now_ns() < deadline_ns) {
-        channel_wait(channel, started_ns, deadline_ns);
+        channel_wait(channel, &polling_since_ns, deadline_ns);
     }
     channel_unlock(channel);
     return quiet ? FPASS_OK : FPASS_AGAIN;

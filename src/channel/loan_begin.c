@@ -61,6 +61,7 @@ static fpass_status wait_for_offer(fpass_channel *channel, const loan_request *r
         return status;
     }
     uint64_t started_ns = os_now_ns();
+    uint64_t polling_since_ns = 0;
     uint64_t deadline_ns = os_deadline(request->timeout_ns);
     bool makes_storage = pairing_gl_side(&channel->pair) == request->side;
     for (bool out_of_time = false; status == FPASS_AGAIN && !out_of_time;) {
@@ -69,7 +70,7 @@ static fpass_status wait_for_offer(fpass_channel *channel, const loan_request *r
             channel_apply_resize(channel);
             channel_lock(channel);
         } else {
-            channel_wait(channel, started_ns, deadline_ns);
+            channel_wait(channel, &polling_since_ns, deadline_ns);
         }
         out_of_time = os_now_ns() >= deadline_ns;
         status = make_offer(channel, request->side, out_of_time, found);

@@ -7,8 +7,8 @@
 #include <sched.h>
 
 /* No driver call waits with a timeout, or for several queues, so waits for the GPU poll.
- * They spin at first, when the answer is most likely near, and then sleep ever longer. */
-enum { SPIN_NS = 60000, LONGEST_NAP_NS = 250000, NAP_FRACTION = 8 };
+ * They spin for about one switch between GL and compute, and then sleep ever longer. */
+enum { SPIN_NS = 400000, LONGEST_NAP_NS = 250000, NAP_FRACTION = 8 };
 
 static void renew_free_slots(fpass_channel *channel) {
     for (int index = 0; index < channel->ring.count; index++) {
@@ -108,9 +108,12 @@ int channel_pick_free(fpass_channel *channel) {
     return pick_renewed(channel);
 }
 
-void channel_wait(fpass_channel *channel, uint64_t started_ns, uint64_t deadline_ns) {
-    if (channel->saw_unfinished) {
-        uint64_t waited_ns = os_now_ns() - started_ns;
+void channel_wait(fpass_channel *channel, uint64_t *polling_since_ns, uint64_t deadline_ns) {
+    if (!channel->saw_unfinished) {
+        *polling_since_ns = 0;
+    } else {
+        *polling_since_ns = *polling_since_ns ? *polling_since_ns : os_now_ns();
+        uint64_t waited_ns = os_now_ns() - *polling_since_ns;
         if (waited_ns < SPIN_NS) {
             channel_unlock(channel);
             sched_yield();

@@ -131,11 +131,21 @@ static fpass_status accept_storage(void *context, const storage *store) {
     return FPASS_OK;
 }
 
-static fpass_status copy(fpass_endpoint *endpoint, const lane *on, storage *store, transfer *job) {
+static fpass_status queue_copy(fpass_endpoint *endpoint, const lane *on, storage *store,
+                               transfer *job) {
     TRY(ENDPOINT_CALL(endpoint, join_lane, on, true));
     TRY(storage_copy(store, job->side, on->queue, job->plane));
-    TRY(ENDPOINT_CALL(endpoint, join_lane, on, false));
-    return job->given.api == FPASS_API_CPU ? ENDPOINT_CALL(endpoint, finish, on->queue) : FPASS_OK;
+    return ENDPOINT_CALL(endpoint, join_lane, on, false);
+}
+
+/* Host memory is the caller's again on return, whatever fails. */
+static void copy(fpass_channel *channel, const lane *on, storage *store, transfer *job) {
+    fpass_endpoint *endpoint = channel->pair.endpoint[job->side];
+    channel_check_driver(channel, queue_copy(endpoint, on, store, job));
+    if (job->given.api == FPASS_API_CPU &&
+        channel_check_driver(channel, ENDPOINT_CALL(endpoint, finish, on->queue)) != FPASS_OK) {
+        ENDPOINT_CALL(endpoint, finish, on->queue);
+    }
 }
 
 static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
@@ -153,7 +163,7 @@ static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t time
         frame->bytes_used = store->bytes_used = bytes_to_copy(job, store);
         frame->meta = meta ? *meta : frame->meta;
     }
-    channel_check_driver(channel, copy(endpoint, &on, store, job));
+    copy(channel, &on, store, job);
     return frame_end(channel, job->side, frame, LOAN_COPIED);
 }
 

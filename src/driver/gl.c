@@ -30,7 +30,7 @@ static bool load_function(gl_get_proc_address *proc_address, const char *name, v
     return found != NULL;
 }
 
-/* The string of OpenGL ES starts with a word, and gives 0. */
+/* Such as 45. The string of OpenGL ES starts with a word, and gives 0. */
 static long version_of(const gl_driver *gl) {
     const char *text = (const char *)gl->glGetString(GL_VERSION);
     char *end = NULL;
@@ -46,6 +46,7 @@ static void find_features(gl_driver *gl) {
                     {"GL_ARB_copy_image", &gl->has_copy_image},
                     {"GL_ARB_direct_state_access", &gl->has_target_query},
                     {"GL_EXT_shader_image_load_formatted", &gl->has_formatless_loads},
+                    {"GL_ARB_compute_shader", &gl->has_compute},
                     {"GL_ARB_buffer_storage", &gl->has_buffer_storage},
                     {"GL_ARB_query_buffer_object", &gl->has_query_buffer},
                     {"GL_ARB_shader_image_load_store", &gl->has_barriers},
@@ -67,8 +68,7 @@ bool gl_driver_load(gl_driver *gl, gl_get_proc_address *proc_address) {
     bool found = true;
 #define LOAD(name) found &= load_function(proc_address, #name, &gl->name);
     GL_CORE_FUNCTIONS(LOAD)
-    gl->version = found ? version_of(gl) : 0;
-    if (gl->version < 33) {
+    if (!found || version_of(gl) < 33) {
         return false;
     }
     GL_OPTIONAL_FUNCTIONS(LOAD)

@@ -12,31 +12,31 @@
     X(glGetError)                                                                                  \
     X(glGetString)                                                                                 \
     X(glGetStringi)                                                                                \
-    X(glGetIntegerv) X(glFlush) X(glFinish) X(glClampColor) X(glGetInteger64i_v)                   \
-        X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync) X(glIsSync)        \
-            X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)               \
-                X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures)               \
-                    X(glDeleteTextures) X(glIsTexture) X(glBindTexture) X(glTexParameteri)         \
-                        X(glGetTexParameteriv) X(glGetTexLevelParameteriv) X(glTexImage2D)         \
-                            X(glTexSubImage2D) X(glGetTexImage) X(glCopyTexSubImage2D)             \
-                                X(glReadPixels) X(glGenBuffers) X(glDeleteBuffers) X(glIsBuffer)   \
-                                    X(glBindBuffer) X(glBufferData) X(glBufferSubData)             \
-                                        X(glGetBufferSubData) X(glCopyBufferSubData)               \
-                                            X(glMapBufferRange) X(glGetBufferParameteri64v)        \
-                                                X(glGenFramebuffers) X(glDeleteFramebuffers)       \
-                                                    X(glBindFramebuffer) X(glFramebufferTexture2D) \
-                                                        X(glCheckFramebufferStatus)                \
-                                                            X(glGenQueries) X(glDeleteQueries)     \
-                                                                X(glQueryCounter)                  \
-                                                                    X(glGetQueryObjectui64v)
+    X(glGetIntegerv)                                                                               \
+    X(glFlush) X(glClampColor) X(glGetInteger64i_v) X(glBindBufferBase) X(glBindBufferRange)       \
+        X(glUniform2ui) X(glFenceSync) X(glIsSync) X(glClientWaitSync) X(glGetIntegeri_v)          \
+            X(glUseProgram) X(glGetProgramiv) X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei)  \
+                X(glGenTextures) X(glDeleteTextures) X(glIsTexture) X(glBindTexture)               \
+                    X(glTexParameteri) X(glGetTexParameteriv) X(glGetTexLevelParameteriv)          \
+                        X(glTexImage2D) X(glTexSubImage2D) X(glGetTexImage) X(glReadPixels)        \
+                            X(glGenBuffers) X(glDeleteBuffers) X(glIsBuffer) X(glBindBuffer)       \
+                                X(glBufferData) X(glBufferSubData) X(glGetBufferSubData)           \
+                                    X(glCopyBufferSubData) X(glMapBufferRange)                     \
+                                        X(glGetBufferParameteri64v) X(glGenFramebuffers)           \
+                                            X(glDeleteFramebuffers) X(glBindFramebuffer)           \
+                                                X(glFramebufferTexture2D)                          \
+                                                    X(glCheckFramebufferStatus) X(glGenQueries)    \
+                                                        X(glDeleteQueries) X(glQueryCounter)       \
+                                                            X(glGetQueryObjectui64v)
 
 /* Use each only if its feature below is set. */
 #define GL_OPTIONAL_FUNCTIONS(X)                                                                   \
     X(glTexStorage2D)                                                                              \
     X(glCopyImageSubData)                                                                          \
     X(glGetTextureParameteriv)                                                                     \
-    X(glBufferStorage) X(glMemoryBarrier) X(glClearBufferSubData) X(glGetFloatv)                   \
-        X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture) X(glDispatchCompute)   \
+    X(glBufferStorage)                                                                             \
+    X(glMemoryBarrier) X(glClearBufferSubData) X(glGetFloatv) X(glPixelTransferf)                  \
+        X(glCreateShaderProgramv) X(glBindImageTexture) X(glDispatchCompute)                       \
             X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT) X(glCreateMemoryObjectsEXT)        \
                 X(glDeleteMemoryObjectsEXT) X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT) \
                     X(glTexStorageMem2DEXT) X(glBufferStorageMemEXT) X(glGenSemaphoresEXT)         \
@@ -48,9 +48,9 @@
 typedef struct gl_driver {
     GL_CORE_FUNCTIONS(GL_DECLARE_FUNCTION)
     GL_OPTIONAL_FUNCTIONS(GL_DECLARE_FUNCTION)
-    long version; /* Such as 45. */
+
     bool is_compatibility, has_target_query;
-    bool has_texture_storage, has_copy_image, has_formatless_loads;
+    bool has_texture_storage, has_copy_image, has_formatless_loads, has_compute;
     bool has_buffer_storage, has_query_buffer, has_barriers;
     bool has_memory_import, has_semaphore_import, has_timelines;
 } gl_driver;

@@ -9,8 +9,9 @@
     X(vkDestroyInstance)                                                                           \
     X(vkEnumeratePhysicalDevices)                                                                  \
     X(vkGetPhysicalDeviceProperties2)                                                              \
-    X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                         \
-        X(vkGetPhysicalDeviceFormatProperties) X(vkGetPhysicalDeviceImageFormatProperties2)        \
+    X(vkGetPhysicalDeviceFeatures2)                                                                \
+    X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceFormatProperties)                  \
+        X(vkGetPhysicalDeviceImageFormatProperties2)                                               \
             X(vkGetPhysicalDeviceExternalBufferProperties) X(vkCreateDevice) X(vkGetDeviceQueue)   \
                 X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements)                 \
                     X(vkBindImageMemory) X(vkCreateBuffer) X(vkDestroyBuffer)                      \

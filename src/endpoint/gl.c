@@ -109,6 +109,7 @@ static void delete_own_names(gl_endpoint *self) {
     self->gl.glDeleteFramebuffers(1, &self->framebuffer);
     self->gl.glDeleteProgram(self->copy_program);
     self->gl.glDeleteProgram(self->download_program);
+    self->gl.glDeleteBuffers(1, &self->scratch.name);
     self->gl.glDeleteSync(self->token);
 }
 
@@ -129,6 +130,10 @@ fpass_status gl_adopt_context(fpass_endpoint *endpoint) {
     describe_context(self);
     self->token = self->gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     self->gl.glGenFramebuffers(1, &self->framebuffer);
+    self->scratch = (memory){.kind = MEMORY_LINEAR};
+    self->gl.glGenBuffers(1, &self->scratch.name);
+    gl_swap_buffer(&self->gl, GL_COPY_WRITE_BUFFER,
+                   gl_swap_buffer(&self->gl, GL_COPY_WRITE_BUFFER, self->scratch.name));
     gl_shader_copy_prepare(self);
     fpass_status status = gl_check_setup(endpoint, "opening the endpoint");
     if (status != FPASS_OK) {

@@ -20,6 +20,7 @@ typedef struct gl_endpoint {
      * from a later one at the same address, and asks nothing that the caller might miss. */
     GLsync token;
     GLuint framebuffer, copy_program, download_program;
+    memory scratch; /* A buffer for copies that GL cannot make in one step. It grows on demand. */
     uint8_t driver_uuid[16];
     bool is_software, is_nvidia;
 } gl_endpoint;

@@ -130,34 +130,40 @@ static void transfer_pixels(const gl_endpoint *self, const pixel_store *store, G
     swap_store(gl, store, values);
 }
 
-static void copy_texture(const gl_endpoint *self, const memory *target, const memory *source,
+static const memory *scratch_for(gl_endpoint *self, const plane_layout *plane) {
+    memory *scratch = &self->scratch;
+    scratch->pitch = plane->row_bytes;
+    if (scratch->bytes < plane->row_bytes * plane->height) {
+        scratch->bytes = plane->row_bytes * plane->height;
+        GLuint bound = gl_swap_buffer(&self->gl, GL_COPY_WRITE_BUFFER, scratch->name);
+        self->gl.glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)scratch->bytes, NULL,
+                              GL_STREAM_COPY);
+        self->gl.glBindBuffer(GL_COPY_WRITE_BUFFER, bound);
+    }
+    return scratch;
+}
+
+static void copy_texture(gl_endpoint *self, const memory *target, const memory *source,
                          const plane_layout *plane) {
-    const gl_driver *gl = &self->gl;
-    GLsizei width = (GLsizei)plane->width;
-    GLsizei height = (GLsizei)plane->height;
     bool same_format = target->gl.raw_format == source->gl.raw_format;
     if (same_format && gl_shader_copy(self, target->name, source->name, plane)) {
         return;
     }
-    if (same_format && gl->has_copy_image) {
-        gl->glCopyImageSubData(source->name, GL_TEXTURE_2D, 0, 0, 0, 0, target->name, GL_TEXTURE_2D,
-                               0, 0, 0, 0, width, height, 1);
+    if (same_format && self->gl.has_copy_image) {
+        self->gl.glCopyImageSubData(source->name, GL_TEXTURE_2D, 0, 0, 0, 0, target->name,
+                                    GL_TEXTURE_2D, 0, 0, 0, 0, (GLsizei)plane->width,
+                                    (GLsizei)plane->height, 1);
         return;
     }
-    read_state bound_framebuffer = begin_reading(self, source->name);
-    GLuint bound_texture = gl_swap_texture(gl, target->name);
-    gl->glCopyTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
-    gl->glBindTexture(GL_TEXTURE_2D, bound_texture);
-    end_reading(self, bound_framebuffer);
+    /* glCopyTexSubImage2D would convert too, but may do so on the CPU, for seconds. */
+    const memory *scratch = scratch_for(self, plane);
+    transfer_pixels(self, &pack, source->name, scratch, plane);
+    transfer_pixels(self, &unpack, target->name, scratch, plane);
 }
 
 /* At least one of the two is a buffer. */
 static void copy_rows(const gl_driver *gl, const memory *target, const memory *source,
                       const plane_layout *plane) {
-    bool imported = source->origin == MEMORY_IMPORTED || target->origin == MEMORY_IMPORTED;
-    if (imported && (!source->name || !target->name)) {
-        gl->glFinish(); /* The driver's own copy on the CPU does not heed a semaphore. */
-    }
     GLuint bound_source = gl_swap_buffer(gl, GL_COPY_READ_BUFFER, source->name);
     GLuint bound_target = gl_swap_buffer(gl, GL_COPY_WRITE_BUFFER, target->name);
     size_t step = memory_is_contiguous(target, source, plane) ? plane->height : 1;
@@ -178,6 +184,18 @@ static void copy_rows(const gl_driver *gl, const memory *target, const memory *s
     gl->glBindBuffer(GL_COPY_READ_BUFFER, bound_source);
 }
 
+static void copy_buffer(gl_endpoint *self, const memory *target, const memory *source,
+                        const plane_layout *plane) {
+    bool imported = source->origin == MEMORY_IMPORTED || target->origin == MEMORY_IMPORTED;
+    if (imported && (!source->name || !target->name)) {
+        /* The driver's own copies on the CPU do not heed what the other side does. */
+        const memory *scratch = scratch_for(self, plane);
+        copy_rows(&self->gl, scratch, source, plane);
+        source = scratch;
+    }
+    copy_rows(&self->gl, target, source, plane);
+}
+
 /* Copies need a complete texture, which one that asks for levels it lacks is not. */
 static void set_levels_aside(const gl_driver *gl, const memory *texture, bool aside) {
     if (texture->gl.mipmap_filter) {
@@ -191,7 +209,7 @@ static void set_levels_aside(const gl_driver *gl, const memory *texture, bool as
 fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memory *source,
                      const plane_layout *plane) {
     (void)queue;
-    const gl_endpoint *self = (gl_endpoint *)endpoint;
+    gl_endpoint *self = (gl_endpoint *)endpoint;
     GLfloat transfer[TRANSFER_VALUES] = {1, 1, 1, 1};
     swap_pixel_transfer(&self->gl, transfer);
     const memory *callers = target->origin == MEMORY_BORROWED && target->name ? target : source;
@@ -207,7 +225,7 @@ fpass_status gl_copy(fpass_endpoint *endpoint, void *queue, memory *target, memo
             transfer_pixels(self, &pack, source->name, target, plane);
         }
     } else {
-        copy_rows(&self->gl, target, source, plane);
+        copy_buffer(self, target, source, plane);
     }
     set_levels_aside(&self->gl, callers, false);
     swap_pixel_transfer(&self->gl, transfer);

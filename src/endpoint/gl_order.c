@@ -50,7 +50,7 @@ fpass_status gl_mark_poll(fpass_endpoint *endpoint, const mark *point) {
 static void write_stamp(const gl_endpoint *self, const mark *point) {
     const gl_driver *gl = &self->gl;
     gl->glMemoryBarrier(GL_ALL_BARRIER_BITS);
-    if (self->is_nvidia && gl->version >= 43) {
+    if (self->is_nvidia) {
         const uint32_t stamp = 1;
         gl->glClearBufferSubData(GL_QUERY_BUFFER, GL_R32UI, 0, sizeof stamp, GL_RED_INTEGER,
                                  GL_UNSIGNED_INT, &stamp);

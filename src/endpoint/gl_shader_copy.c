@@ -46,9 +46,11 @@ static GLuint compile(const gl_driver *gl, const char *code) {
 
 void gl_shader_copy_prepare(gl_endpoint *self) {
     const gl_driver *gl = &self->gl;
-    bool usable = !self->is_software && gl->version >= 43 && gl->has_formatless_loads;
+    bool usable = !self->is_software && gl->has_compute && gl->has_formatless_loads;
     self->copy_program = usable ? compile(gl, copy_code) : 0;
     self->download_program = usable ? compile(gl, download_code) : 0;
+    log_write(&self->base.log, FPASS_LOG_INFO, "GL copies textures %s compute shaders",
+              self->copy_program && self->download_program ? "with" : "without");
 }
 
 /* Seen as integers of the pixel's size, the bits cross untouched. */

@@ -205,38 +205,67 @@ void janitor_discard(storage *store) {
     unlock();
 }
 
-/* The first storage with names in this context, and the side that has them. */
-static storage *find_resident(const fpass_endpoint *gl, bool garbage_only, side *which) {
-    for (storage *store = janitor.all; store; store = store->next) {
-        for (*which = WRITER; *which < SIDES; ++*which) {
-            if (store->has_gl_names[*which] && store->side[*which].endpoint == gl &&
-                (!garbage_only || names_are_garbage(store))) {
-                return store;
+/* The side that has names in this context, or SIDES. */
+static side resident_side(const storage *store, const fpass_endpoint *gl) {
+    side which = WRITER;
+    while (which < SIDES && !(store->has_gl_names[which] && store->side[which].endpoint == gl)) {
+        which++;
+    }
+    return which;
+}
+
+static bool is_garbage_in(const storage *store, const fpass_endpoint *gl) {
+    return resident_side(store, gl) != SIDES && names_are_garbage(store);
+}
+
+static storage *find_garbage(const fpass_endpoint *gl, bool quick_only) {
+    storage *store = janitor.all;
+    while (store && !(is_garbage_in(store, gl) && !(quick_only && store->route->may_leave_gl))) {
+        store = store->next;
+    }
+    return store;
+}
+
+static unsigned count_garbage(const fpass_endpoint *gl) {
+    unsigned count = 0;
+    for (const storage *store = janitor.all; store; store = store->next) {
+        count += is_garbage_in(store, gl);
+    }
+    return count;
+}
+
+/* Garbage whose end would stall the GL thread is put off, but only so much of it. */
+static void collect(fpass_endpoint *gl, unsigned most_put_off) {
+    lock();
+    gl->has_garbage = false;
+    bool may_put_off = count_garbage(gl) <= most_put_off;
+    bool quick_only = false;
+    for (storage *store; (store = find_garbage(gl, quick_only));) {
+        if (may_put_off && store->route->may_leave_gl) {
+            unlock();
+            quick_only = !store->route->may_leave_gl(store);
+            lock();
+            if (quick_only) {
+                gl->has_garbage = true;
+                continue;
             }
         }
+        free_gl_names(store, resident_side(store, gl), true);
     }
-    return NULL;
+    unlock();
 }
 
 void janitor_collect(fpass_endpoint *gl) {
-    if (!gl->has_garbage) {
-        return;
+    if (gl->has_garbage) {
+        collect(gl, FPASS_MAX_SLOTS);
     }
-    lock();
-    gl->has_garbage = false;
-    side which = WRITER;
-    for (storage *store; (store = find_resident(gl, true, &which));) {
-        free_gl_names(store, which, true);
-    }
-    unlock();
 }
 
 void janitor_rescue_from(const fpass_endpoint *gl) {
     lock();
     for (storage *store = janitor.all; store; store = store->next) {
-        side which = store->side[WRITER].endpoint == gl ? WRITER : READER;
-        if (store->has_gl_names[which] && store->side[which].endpoint == gl && !store->freeing &&
-            store->route->rescue) {
+        side which = resident_side(store, gl);
+        if (which != SIDES && !store->freeing && store->route->rescue) {
             store->route->rescue(store, which);
         }
     }
@@ -263,10 +292,17 @@ fpass_status janitor_wait_for_gl_memory(fpass_endpoint *gl, uint64_t deadline_ns
     return status;
 }
 
+static storage *find_resident(const fpass_endpoint *gl) {
+    storage *store = janitor.all;
+    while (store && resident_side(store, gl) == SIDES) {
+        store = store->next;
+    }
+    return store;
+}
+
 void janitor_clear_context(fpass_endpoint *gl, bool context_is_current) {
     lock();
-    side which = WRITER;
-    for (storage *store; (store = find_resident(gl, false, &which));) {
+    for (storage *store; (store = find_resident(gl));) {
         if (is_due(store) && store->entangled && janitor.running) {
             wait_until(UINT64_MAX);
             continue;
@@ -274,7 +310,7 @@ void janitor_clear_context(fpass_endpoint *gl, bool context_is_current) {
         /* As one more user, this keeps the thread away from live storage. */
         bool live = !store->retired;
         store->users += live;
-        free_gl_names(store, which, context_is_current);
+        free_gl_names(store, resident_side(store, gl), context_is_current);
         if (live && --store->users == 0) {
             retire(store);
             start_thread();
@@ -299,7 +335,6 @@ static fpass_endpoint *current_gl_beside(const fpass_endpoint *cuda) {
     return NULL;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most once, from a CUDA endpoint to a GL one. */
 void endpoint_drop_user(fpass_endpoint *endpoint) {
     lock();
     if (--endpoint->users > 0) {
@@ -318,7 +353,7 @@ void endpoint_drop_user(fpass_endpoint *endpoint) {
         return;
     }
     if (gl) {
-        janitor_collect(gl);
+        collect(gl, 0);
         endpoint_drop_user(gl);
     }
     if (endpoint->api == FPASS_API_GL) {

@@ -2,12 +2,16 @@
  *
  * A slot rests mapped, so the CUDA side never needs the GL context. GL-side calls unmap
  * and map on the service stream, and each side gets a slot only once the other's work has
- * finished. GPU waits would gain nothing and do harm: GL never returns from behind an unmap
- * whose kernel faults, and a stream behind a map spins out a time slice before GL may run. */
+ * finished. GPU waits would gain nothing and do harm: an unmap behind a kernel can block the GL
+ * thread past its timeout, with no semaphore of ours to release if that kernel faults, and a
+ * stream behind a map spins out a time slice before GL may run. */
 #include "route/routes.h"
 
+#include "driver/os.h"
 #include "endpoint/cuda.h"
 #include "endpoint/gl.h"
+
+enum { IDLE_WAIT_NS = 1000000 };
 
 typedef struct mapped_storage {
     storage base;
@@ -16,6 +20,7 @@ typedef struct mapped_storage {
     uint32_t registered;
     cu_surface surface[FPASS_MAX_PLANES];
     bool is_mapped;
+    mark idle; /* Behind all of the context's work. */
 } mapped_storage;
 
 typedef fpass_status cuda_step(mapped_storage *self, const cuda_driver *cu, cu_stream service);
@@ -180,8 +185,26 @@ static fpass_status unregister(mapped_storage *self, const cuda_driver *cu, cu_s
     return FPASS_OK;
 }
 
+/* Unregistering needs the GL thread, and waits for every kernel of the context. */
+static bool may_leave_gl(storage *store) {
+    mapped_storage *self = (mapped_storage *)store;
+    fpass_endpoint *cuda = self->cuda->endpoint;
+    if (mark_poll(cuda, &self->idle) == FPASS_AGAIN) {
+        return false;
+    }
+    if (!self->idle.event && ENDPOINT_CALL(cuda, mark_create, &self->idle) != FPASS_OK) {
+        return true;
+    }
+    ENDPOINT_CALL(cuda, mark_everything, &self->idle);
+    uint64_t deadline_ns = os_deadline(IDLE_WAIT_NS);
+    while (mark_poll(cuda, &self->idle) == FPASS_AGAIN && os_now_ns() < deadline_ns) {
+    }
+    return !self->idle.pending;
+}
+
 static void leave_gl(storage *store, bool context_is_current) {
     mapped_storage *self = (mapped_storage *)store;
+    mark_destroy(self->cuda->endpoint, &self->idle);
     if (context_is_current) {
         clean_up_in_cuda(self, unregister);
     }
@@ -211,5 +234,6 @@ const route mapped_route = {.name = "mapped",
                             .give = give,
                             .publish = publish,
                             .evacuate = evacuate,
+                            .may_leave_gl = may_leave_gl,
                             .leave_gl = leave_gl,
                             .destroy = destroy};

@@ -42,6 +42,8 @@ typedef struct route {
     void (*rescue)(storage *, side failed);
     /* Moves a finished frame that GL wrote out of GL's memory; FPASS_AGAIN if it cannot. */
     fpass_status (*evacuate)(storage *);
+    /* Whether leave_gl would now return without waiting for a kernel. */
+    bool (*may_leave_gl)(storage *);
     /* The route's own GL objects, before the planes go; and its others, after. */
     void (*leave_gl)(storage *, bool context_is_current);
     void (*destroy)(storage *);
