@@ -6,6 +6,8 @@
 #include <epoxy/gl.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char stray_ptx[] = ".version 6.0\n.target sm_52\n.address_size 64\n"
                                 ".visible .entry stray(.param .u64 data) {\n"
@@ -202,6 +204,10 @@ static void suffer(const void *argument) {
     note("exiting");
 }
 
+static bool on_a_real_gpu(void) {
+    return !dlsym(RTLD_DEFAULT, "standin_count");
+}
+
 static void suffer_in_a_process(void **state) {
     static bool gpu_may_be_stuck;
     if (gpu_may_be_stuck) {
@@ -211,7 +217,7 @@ static void suffer_in_a_process(void **state) {
     case_start_ns = os_now_ns();
     bool survived = process_succeeded(process_start(suffer, *state));
     note("the process has ended");
-    gpu_may_be_stuck = !survived && full_run();
+    gpu_may_be_stuck = !survived && on_a_real_gpu();
     CHECK(survived);
 }
 
@@ -253,8 +259,10 @@ static accident accident_at(size_t index) {
 int main(int argc, char **argv) {
     (void)argc;
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    if (!dlsym(RTLD_DEFAULT, "standin_count") && !(gpu_required() && full_run())) {
-        puts("skipped: faulting a GPU needs FRAMEPASS_REQUIRE_GPU=1 and FRAMEPASS_TEST_FULL=1");
+    const char *allowed = getenv("FRAMEPASS_TEST_REAL_FAULTS");
+    if (on_a_real_gpu() && !(allowed && strcmp(allowed, "1") == 0)) {
+        puts("skipped: a real fault may stall the GPU's later programs; on a GPU that nobody else "
+             "uses, set FRAMEPASS_TEST_REAL_FAULTS=1");
         return 77;
     }
     static accident cases[4 * COUNT_OF(kinds)];

@@ -54,7 +54,7 @@ pid_t process_start(void (*run)(const void *), const void *argument) {
         sigaction(SIGALRM,
                   &(struct sigaction){.sa_handler = show_where_it_hangs, .sa_flags = SA_RESETHAND},
                   NULL);
-        alarm(scaled(30, 8));
+        alarm(30);
         run(argument);
         exit(EXIT_SUCCESS);
     }
