@@ -56,7 +56,8 @@ static word forward(const char *function, const void *caller, const word *p) {
     /* Counting references cannot fail on a live object, and a search has no way to. */
     bool may_fail = !starts_with(function, "clRetain") && !starts_with(function, "clRelease") &&
                     !starts_with(function, "clGetExtension");
-    if (may_fail && standin_call_fails(function, caller)) {
+    bool fails = may_fail && standin_call_fails(function, caller);
+    if (fails && !starts_with(function, "clEnqueueUnmap")) { /* What frees still frees. */
         int place = place_of_status(function);
         if (place && p[place]) {
             *(cl_int *)p[place] = CL_INVALID_OPERATION;
@@ -69,7 +70,7 @@ static word forward(const char *function, const void *caller, const word *p) {
     word result = real(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9], p[10], p[11],
                        p[12], p[13]);
     standin_count_references(caller, references_gained(function, result));
-    return result;
+    return fails ? CL_INVALID_OPERATION : result;
 }
 
 #define EXPORT(name)                                                                               \
