@@ -68,13 +68,16 @@ def test_loop_starts_again_and_loses_nothing(framepass, tmp_path):
 
 
 @pytest.mark.parametrize("compute", ["opencl", "cuda"])
-@pytest.mark.parametrize("filters", [[], ["--filter=denoise,blur=2,sharpen,mirror"]])
-def test_every_device_gives_the_same_screenshot(request, framepass, tmp_path, compute, filters):
+@pytest.mark.parametrize(
+    "work",
+    ["--deinterlace=neural", "--deinterlace=adaptive --filter=denoise,blur=2,sharpen,mirror"],
+)
+def test_every_device_gives_the_same_screenshot(request, framepass, tmp_path, compute, work):
     if compute == "cuda":
         request.getfixturevalue("gpu")
     source = tmp_path / "in.ts"
     ffmpeg("-f", "lavfi", "-i", "testsrc2=s=320x180:d=0.4", *videos.MPEG2, source)
-    args = ["--unpaced", "--frames=9", "--field-order=tff", "--deinterlace=adaptive", *filters]
+    args = ["--unpaced", "--frames=9", "--field-order=tff", *work.split()]
     _, on_cpu = shown(framepass, tmp_path, "--compute=cpu", *args, source)
     report, on_device = shown(framepass, tmp_path, "--compute", compute, *args, source)
     assert report["compute"] == compute
