@@ -23,8 +23,9 @@ if(XVFB_RUN)
 else()
   add_example_test(worker_glfw)
 endif()
-set_property(TEST example-worker_glfw PROPERTY ENVIRONMENT
-             LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/unloaded.supp)
+if(FRAMEPASS_SANITIZE MATCHES address)
+  target_sources(example-worker_glfw PRIVATE keep_loaded.c)
+endif()
 
 # Each public header must compile alone, as strict C and as strict C++.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include/framepass
