@@ -1,5 +1,7 @@
 #include "lifecycle/parts.h"
 
+#include <stdlib.h>
+
 int main(int argc, char **argv) {
     static const suite_test *const parts[] = {pool_tests,    descriptor_tests, resize_tests,
                                               context_tests, teardown_tests,   fork_tests,
@@ -12,5 +14,7 @@ int main(int argc, char **argv) {
             tests[count++] = *test;
         }
     }
+    /* A failed case may leave threads running, so the next one needs a new process. */
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
     return suite_main(argc, argv, tests, count);
 }

@@ -263,8 +263,13 @@ static void revoking_lets_the_frames_behind_through(rig *r) {
     CHECK_OK(waiter_finish(&reader));
 }
 
+/* An OpenCL side fills images through one scratch buffer, which serves one queue at a time. */
+static bool fills_on_many_queues(const variant *v) {
+    return v->writer != FPASS_API_OPENCL || v->access == FPASS_ACCESS_LINEAR;
+}
+
 const suite_test pool_tests[] = {
-    SUITE_TEST(a_pool_feeds_one_reader, IN_BOTH_MODES | SURFACES, NULL),
+    SUITE_TEST(a_pool_feeds_one_reader, EVERY_WAY, fills_on_many_queues),
     SUITE_TEST(writer_threads_come_and_go, IN_BOTH_MODES, NULL),
     SUITE_TEST(each_call_comes_from_a_new_thread, IN_BOTH_MODES, NULL),
     SUITE_TEST(the_per_thread_stream_is_that_of_the_beginner, IN_BOTH_MODES, cuda_writes),

@@ -178,20 +178,21 @@ static void a_sleeping_reader_applies_the_resize(rig *r) {
 }
 
 /* The old storage is idle, but freeing it may wait for the whole device. */
-static void gl_resizes_beside_a_long_kernel(rig *r) {
+static void gl_lets_old_storage_go_beside_a_long_kernel(rig *r) {
     rig_create(r);
     rig_write(r, 1);
     rig_read(r, 1);
+    resize(&(request){r->channel, FPASS_RGBA8, 3, 3});
+    rig_write(r, 2);
     side_finish(r->writer);
+    census_take(r); /* Waits until the other slots' old storage has gone. */
     stall_start(r->writer);
-    for (uint32_t size = 1; size <= 2; size++) {
-        side_use(r->reader);
-        resize(&(request){r->channel, FPASS_RGBA8, size, size});
-        os_sleep_ns(MOMENT);
+    for (int i = 0; i < 3; i++) {
         fpass_frame frame;
-        CHECK_OK(rig_read_begin(r, 0, &frame));
-        side_check(r->reader, &frame, 1);
+        CHECK_OK(rig_read_begin(r, i == 0 ? PATIENCE : 0, &frame));
+        side_check(r->reader, &frame, 2);
         CHECK_OK(rig_read_end(r, &frame));
+        os_sleep_ns(MOMENT / 2);
     }
     stall_end();
 }
@@ -235,7 +236,8 @@ const suite_test resize_tests[] = {
     SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
     SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
-    SUITE_TEST(gl_resizes_beside_a_long_kernel, IN_LATEST | SURFACES, compute_writes_to_gl),
+    SUITE_TEST(gl_lets_old_storage_go_beside_a_long_kernel, IN_LATEST | SURFACES,
+               compute_writes_to_gl),
     SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
     SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
     {0},
