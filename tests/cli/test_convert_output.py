@@ -124,7 +124,8 @@ def test_sound_survives_damage_and_a_change_of_layout(framepass, tmp_path, codec
 
 def test_uneven_times_become_even_and_lose_no_frame(framepass, source):
     uneven = source.with_name("in.mp4")
-    ffmpeg("-i", write_numbered(source, 60, "p"), "-vf", "settb=1/60000,setpts=PTS+random(0)*900",
+    jitter = r"settb=1/60000,setpts=PTS+mod(N*N*7\,11)*83"
+    ffmpeg("-i", write_numbered(source, 60, "p"), "-vf", jitter,
            "-fps_mode", "passthrough", "-enc_time_base", "1:60000", "-c:v", "mpeg4",
            uneven)  # fmt: skip
     report = framepass.json("convert", "--codec", "mpeg4", uneven, source.with_name("out.mkv"))
