@@ -139,8 +139,9 @@ static void *find_all_but_the_wait(const char *name) {
                                                    : gl_context_find_function(name);
 }
 
+/* OpenCL's semaphores are binary, and a skipped wait would unbalance them. */
 static bool gl_waits_on_a_semaphore(const variant *v) {
-    return gl_reads(v) && strcmp(v->route, "shared") == 0;
+    return cuda_writes(v) && gl_reads(v) && strcmp(v->route, "shared") == 0;
 }
 
 static void control_gl_without_its_semaphore_wait_is_caught(rig *r) {

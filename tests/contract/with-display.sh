@@ -3,4 +3,5 @@
 if [ -n "${DISPLAY:-}" ]; then
   exec "$@"
 fi
-exec xvfb-run --auto-servernum "$@"
+# The server would otherwise restart, and refuse clients, between a program's processes.
+exec xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -noreset' "$@"
