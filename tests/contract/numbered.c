@@ -74,7 +74,7 @@ static uint64_t pass_frames(run *self) {
     rig_create(r);
     if (self->gated) {
         rig_let_storage_go(r);
-        side_close_gate(r->writer);
+        (cuda_writes(&r->variant) ? side_close_gate : side_close_event_gate)(r->writer);
     }
     gl_context_use(NULL);
     self->writer_random = (rng){rng_next(&r->random)};

@@ -80,6 +80,9 @@ void side_delay(side *self, uint32_t microseconds);
  * which any thread may do. A side has one gate. Opening an open gate does nothing. */
 void side_close_gate(side *self);
 void side_open_gate(side *self);
+/* OpenCL: closes the gate with a user event on any device, for a queue that the library is not
+ * given. Behind a kernel, NVIDIA's driver may hold up the context's other queues too. */
+void side_close_event_gate(side *self);
 
 /* Waits for all work on the queue. */
 void side_finish(side *self);

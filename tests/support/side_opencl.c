@@ -276,23 +276,24 @@ static void set_kernel_gate(side *self, bool open) {
     }
 }
 
+void side_close_event_gate(side *self) {
+    cl_int error;
+    cl_event gate = self->cl->clCreateUserEvent(self->context, &error);
+    CHECK_DRIVER(error);
+    CHECK_DRIVER(self->cl->clEnqueueBarrierWithWaitList(self->queue.handle, 1, &gate, NULL));
+    self->state->gate = gate;
+}
+
 static void opencl_set_gate(side *self, bool open) {
-    if (self->state->kernel_gate.watch) {
-        set_kernel_gate(self, open);
-        return;
-    }
-    const opencl_driver *cl = self->cl;
     cl_event gate = atomic_exchange(&self->state->gate, NULL);
     if (gate) {
-        CHECK_DRIVER(cl->clSetUserEventStatus(gate, CL_COMPLETE));
-        cl->clReleaseEvent(gate);
+        CHECK_DRIVER(self->cl->clSetUserEventStatus(gate, CL_COMPLETE));
+        self->cl->clReleaseEvent(gate);
     }
-    if (!open) {
-        cl_int error;
-        gate = cl->clCreateUserEvent(self->context, &error);
-        CHECK_DRIVER(error);
-        CHECK_DRIVER(cl->clEnqueueBarrierWithWaitList(self->queue.handle, 1, &gate, NULL));
-        self->state->gate = gate;
+    if (self->state->kernel_gate.watch) {
+        set_kernel_gate(self, open);
+    } else if (!open) {
+        side_close_event_gate(self);
     }
 }
 
