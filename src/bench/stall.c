@@ -70,7 +70,7 @@ static void *work(void *argument) {
     stall *s = t->state;
     bool on_cuda = t->device->info.api == FPASS_API_CUDA;
     if (!on_cuda || trouble_check(t->trouble, fpass_cuda_push(t->device->endpoint))) {
-        const double lead_share = 0.1;
+        const double lead_share = 0.05;
         uint64_t start = os_now_ns();
         if (work_on_frame(t, s->kernel_ms * lead_share) && work_on_frame(t, s->kernel_ms) &&
             workload_await_mark(t->work)) {

@@ -12,7 +12,7 @@ typedef struct stall_figures {
     double kernel_ms; /* What the long kernel really took. */
 } stall_figures;
 
-/* A worker thread runs a kernel of a tenth of `kernel_ms` on one frame, and one of all of it on
+/* A worker thread runs a kernel of a twentieth of `kernel_ms` on one frame, and one of all of it on
  * the next. Meanwhile this thread draws a pixel every few milliseconds, on a frame if it can have
  * one, and waits until that is drawn. */
 bool stall_measure(trial *t, double kernel_ms, stall_figures *figures);

@@ -100,7 +100,6 @@ static const method planes_methods[] = {
     {"shared-linear", &planes_by_channels, "shared", FPASS_API_CUDA, FPASS_ACCESS_LINEAR},
     {"shared-no-copy", &planes_in_place_by_channels, "shared", FPASS_API_CUDA,
      FPASS_ACCESS_SURFACE},
-    {"mapped", &planes_by_channels, "mapped", FPASS_API_CUDA, FPASS_ACCESS_SURFACE},
     {"staged", &planes_by_channels, "staged", ANY_COMPUTE, FPASS_ACCESS_LINEAR},
     {0}};
 

@@ -7,7 +7,7 @@
 #include <semaphore.h>
 #include <time.h>
 
-enum { FRAMES_A_REPEAT = 5, LONGEST_KERNEL_MS = 16 };
+enum { FRAMES_A_REPEAT = 7, LONGEST_KERNEL_MS = 16 };
 
 typedef struct wake {
     fpass_channel *channel;

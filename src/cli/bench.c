@@ -35,7 +35,7 @@ static void print_help(void) {
            "  --method A,B      Run only these methods\n"
            "  --size WxH        Use this size in place of the suites' own, with no targets\n"
            "  --slots N         Likewise for the length of the ring, 3 to 64\n"
-           "  --repeats N       Timed repeats after the warm-up, 1 to 100 (default 5)\n"
+           "  --repeats N       Timed repeats after the warm-up, 1 to 100 (default 3)\n"
            "  --repeat-ms T     About how long each lasts, 1 to 2000 (default 50)\n"
            "  --kernel-ms T     The long kernel of stall, 1 to 10000 (default 1000)\n"
            "  --window          Use the display's OpenGL, not an offscreen context\n"
@@ -202,7 +202,7 @@ static int run_suites(const request *r, rig *machine) {
 }
 
 int bench_command(int argc, char **argv) {
-    request r = {.options = {.repeats = 5,
+    request r = {.options = {.repeats = 3,
                              .repeat_ms = 50,
                              .kernel_ms = 1000,
                              .progress = isatty(STDERR_FILENO),
