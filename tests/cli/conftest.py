@@ -10,7 +10,6 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-LEAK_OPTIONS = {"LSAN_OPTIONS": f"suppressions={ROOT}/tests/view/foreign.supp:print_suppressions=0"}
 
 
 class Command:
@@ -21,7 +20,7 @@ class Command:
 
     def environment(self, env=None):
         inherited = {k: v for k, v in os.environ.items() if k not in DISPLAY_VARIABLES}
-        return LEAK_OPTIONS | inherited | (env or {})
+        return inherited | (env or {})
 
     def run(self, *args, env=None, timeout=120, **options):
         """Gives the CompletedProcess. Its output is text, unless text=False."""

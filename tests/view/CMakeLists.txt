@@ -13,6 +13,3 @@ if(XVFB_RUN)
 endif()
 add_test(NAME view-window COMMAND ${on_xvfb} $<TARGET_FILE:test-view-window>)
 set_tests_properties(view-window PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
-
-set_property(TEST view-offscreen view-window APPEND PROPERTY
-             ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/foreign.supp)
