@@ -20,7 +20,7 @@ CROP_ROWS, CROP_CELLS = 46, 32
 RATE = 0.007
 DECAY = 0.03
 LOSS_SCALE = 256  # Keeps half-precision gradients from vanishing.
-EXACT_SHARE = 0.05  # The last steps round as the kernels do.
+EXACT_SHARE = 0.12  # The last steps round as the kernels do.
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ class Trainer:
         self.bias_momentum = torch.zeros_like(self.network.biases)
         self.bias_power = torch.zeros_like(self.network.biases)
         self.layer_rates = torch.ones_like(self.network.units)
-        self.layer_rates[-1] = 0.1
+        self.layer_rates[-1] = 0.06
         self.limits = 127 / self.network.units
 
     def step(self, exact: bool) -> None:
@@ -57,13 +57,20 @@ class Trainer:
         with torch.no_grad():
             slope, bias_slope = slope.nan_to_num(0, 0, 0), bias_slope.nan_to_num(0, 0, 0)
             self.momentum.lerp_(slope, 0.05)
-            change = orthogonalised(slope.lerp(self.momentum, 0.95)) * self.layer_rates
-            weights.sub_(change.add_(weights, alpha=DECAY) * self.rate)
+            change = orthogonalised(slope.lerp(self.momentum, 0.95))
+            weights.sub_(change.add_(weights, alpha=DECAY) * (self.rate * self.layer_rates))
             weights.clamp_(-self.limits, self.limits)
             self.bias_momentum.lerp_(bias_slope, 0.1)
             self.bias_power.lerp_(bias_slope.square(), 0.01)
             biases.sub_(self.bias_momentum / (self.bias_power.sqrt() + 1e-9) * (0.1 * self.rate))
             self.error.lerp_(errors.log10().mean(), 0.005)
+
+    def fix_last_layer(self) -> None:
+        """Rounding costs most here, so it is done early and the other layers make up for it."""
+        with torch.no_grad():
+            unit = self.network.units[-1]
+            self.network.weights[-1].mul_(unit).round_().div_(unit)
+        self.layer_rates[-1] = 0
 
     def recorded(self, exact: bool) -> Callable[[], None]:
         """A step is hundreds of small launches, so a GPU replays it as a graph."""
@@ -83,8 +90,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="progressive clips, photographs and fonts")
     parser.add_argument("weights", type=Path, help="the file to write")
-    parser.add_argument("--steps", type=int, default=50000)
-    parser.add_argument("--scenes", type=int, default=8000, help="each takes 0.6 MB on the device")
+    parser.add_argument("--steps", type=int, default=80000)
+    parser.add_argument("--scenes", type=int, default=7000, help="each takes 0.6 MB on the device")
     parser.add_argument("--batch", type=int, default=64)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
@@ -120,10 +127,14 @@ def main() -> None:
 
     trainer = Trainer(pool, arguments.batch)
     quick, exact = trainer.recorded(False), trainer.recorded(True)
+    run = quick
     for step in range(1, arguments.steps + 1):
         left = 1 - (step - 1) / arguments.steps
         trainer.rate.fill_(RATE * min(step / 100, left))
-        (exact if left < EXACT_SHARE else quick)()
+        if left < EXACT_SHARE and run is quick:
+            trainer.fix_last_layer()
+            run = exact
+        run()
         if step % max(arguments.steps // 25, 1) == 0 or step == arguments.steps:
             decibels = 48.13 - 10 * trainer.error.item()
             print(f"step {step}: {decibels:.2f} dB, {time.monotonic() - started:.1f} s", flush=True)
