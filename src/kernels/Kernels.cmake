@@ -8,6 +8,10 @@ function(framepass_kernels target)
     set(ARG_ARCH sm_50)
   endif()
   set(includes -I${PROJECT_SOURCE_DIR}/src -I${CMAKE_CURRENT_SOURCE_DIR})
+  set(options -O3 -fno-math-errno)
+  if(FRAMEPASS_SANITIZE)
+    set(options -O1 -g1 -DKERNEL_SANITIZED) # Optimising so many checks takes minutes.
+  endif()
   foreach(file IN LISTS ARG_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE source)
     cmake_path(GET file STEM stem)
@@ -28,7 +32,7 @@ function(framepass_kernels target)
     target_sources(${target} PRIVATE ${source})
     set_source_files_properties(${source} PROPERTIES
       OBJECT_DEPENDS "${output}.ptx;${output}.cl"
-      COMPILE_OPTIONS "-O3;-fno-math-errno"
+      COMPILE_OPTIONS "${options}"
       COMPILE_DEFINITIONS "KERNEL_PTX_FILE=\"${output}.ptx\";KERNEL_OPENCL_FILE=\"${output}.cl\"")
   endforeach()
 endfunction()

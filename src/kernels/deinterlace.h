@@ -14,7 +14,7 @@ typedef enum deinterlace_method {
 
 const char *deinterlace_method_name(deinterlace_method method);
 bool deinterlace_method_parse(const char *name, deinterlace_method *method);
-/* The best method that keeps up on this device. */
+/* `neural` on a GPU, and `adaptive` elsewhere. */
 deinterlace_method deinterlace_default_method(const compute *device);
 
 /* Frames are planar YUV, NV12 or P010, in the device's linear memory. Only their format, size,

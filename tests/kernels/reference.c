@@ -77,7 +77,9 @@ typedef struct cell {
     int layers[5][64];
 } cell;
 
-static int weighed(int layer, int output, const int *inputs) {
+/* A sanitizer would spend most of the run here, checking the test itself. */
+__attribute__((no_sanitize("address", "undefined"))) static int weighed(int layer, int output,
+                                                                        const int *inputs) {
     static const size_t counts[5] = {128, 576, 576, 576, 64};
     const int8_t *data = neural_weights;
     for (int before = 0; before < layer; before++) {

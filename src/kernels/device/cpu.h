@@ -30,8 +30,9 @@ KERNEL_EMBED(kernel_ptx, KERNEL_PTX_FILE);
 KERNEL_EMBED(kernel_opencl, KERNEL_OPENCL_FILE);
 #endif
 
-/* ThreadSanitizer is not yet running when the loader picks a clone. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+/* A sanitizer's checks rule out vectors, and it is not yet running when the loader picks a clone.
+ */
+#if defined(__x86_64__) && !defined(KERNEL_SANITIZED)
 #define KERNEL_CLONES __attribute__((target_clones("avx2", "default")))
 #else
 #define KERNEL_CLONES

@@ -96,7 +96,8 @@ DEVICE int neural_column(neural_args args, int pixel) {
 /* The first cell of the missing row that item row y stores. */
 DEVICE size_t neural_row_start(neural_args args, int y) {
     int row = field_missing_row(args.fields, y) / 2 + NEURAL_BORDER;
-    return (size_t)(args.corner + row * args.atlas.stride + NEURAL_BORDER);
+    int cell = args.corner + row * args.atlas.stride + NEURAL_BORDER;
+    return (size_t)cell;
 }
 
 typedef struct neural_scale {

@@ -39,10 +39,17 @@ DEVICE void layer_store(GLOBAL uint8_t *scratch, neural_atlas atlas, size_t inde
 
 enum { MOST_INPUTS = 9 * NEURAL_CHANNELS, OUTPUTS_AT_ONCE = 2 };
 
+/* Checks in this loop, whose indices depend on no input, would make a small field take seconds. */
+#ifdef KERNEL_SANITIZED
+#define INNER_LOOP static __attribute__((noinline, no_sanitize("address", "undefined", "thread")))
+#else
+#define INNER_LOOP DEVICE
+#endif
+
 /* Weights are int16, as [output][input]. Compilers know this shape of loop, and give it the
  * instruction that multiplies and adds pairs. */
-DEVICE void multiply(int16_t inputs[ITEM_CELLS][MOST_INPUTS], const int32_t *biases, int count,
-                     int *sums) {
+INNER_LOOP void multiply(int16_t inputs[ITEM_CELLS][MOST_INPUTS], const int32_t *biases, int count,
+                         int *sums) {
     const int16_t *weights = (const int16_t *)(biases + NEURAL_CHANNELS);
     for (int output = 0; output < NEURAL_CHANNELS; output += OUTPUTS_AT_ONCE) {
         int block[ITEM_CELLS * OUTPUTS_AT_ONCE] = {0};
