@@ -23,7 +23,6 @@ static void give_storage(fpass_channel *channel, int index, side which, void *qu
         return; /* Nobody will take it, and the context may be gone. */
     }
     slot->busy = true;
-    slot->store->watched = channel->ring.mode == FPASS_LATEST || channel->watcher.flag >= 0;
     channel_unlock(channel);
     fpass_status status = FPASS_OK;
     if (ending == LOAN_REVOKED) {

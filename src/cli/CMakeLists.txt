@@ -2,10 +2,6 @@ pkg_check_modules(CLI_NEEDS REQUIRED IMPORTED_TARGET GLOBAL jansson libpng epoxy
 # Sought with the others, the system's copy would win over a newer FFmpeg in PKG_CONFIG_PATH.
 pkg_check_modules(CLI_AVUTIL REQUIRED IMPORTED_TARGET GLOBAL libavutil)
 
-if(NOT TARGET framepass-particles)
-  add_subdirectory(../particles particles)
-endif()
-
 # What the subcommands share.
 add_library(framepass-cli-shared STATIC interrupt.c json.c messages.c options.c screenshot.c)
 target_include_directories(framepass-cli-shared PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINE_BYTES = 64, READ_AHEAD_BYTES = 2048, LARGER_THAN_CACHE_BYTES = 1 << 19 };
+enum { LINE_BYTES = 64, LARGER_THAN_CACHE_BYTES = 1 << 19 };
 
 /* A large frame is out of the cache before anyone reads it. Stores that bypass the cache save
  * fetching each line first, which makes the copy 1.6 times as fast. */
@@ -18,7 +18,6 @@ static void copy_past_cache(char *target, const char *source, size_t bytes) {
     done = misaligned < bytes ? misaligned : bytes;
     memcpy(target, source, done);
     for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
-        __builtin_prefetch((const void *)((uintptr_t)source + done + READ_AHEAD_BYTES), 0, 2);
         for (size_t at = done; at < done + LINE_BYTES; at += sizeof(__m128i)) {
             _mm_stream_si128((void *)(target + at), _mm_loadu_si128((const void *)(source + at)));
         }

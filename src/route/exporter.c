@@ -138,13 +138,17 @@ void exporter_destroy_semaphore(const exporter *from, VkSemaphore made) {
     }
 }
 
+fpass_status exporter_poll(const exporter *from, VkSemaphore timeline, uint64_t value) {
+    uint64_t reached = 0;
+    VULKAN_TRY(vkGetSemaphoreCounterValue, from->device, timeline, &reached);
+    return reached < value ? FPASS_AGAIN : FPASS_OK;
+}
+
 void exporter_force_signal(const exporter *from, VkSemaphore stuck, uint64_t value) {
     if (value) {
         VkSemaphoreSignalInfo signal = {
             .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = stuck, .value = value};
-        uint64_t reached = 0;
-        from->vk->vkGetSemaphoreCounterValue(from->device, stuck, &reached);
-        if (reached < value) {
+        if (exporter_poll(from, stuck, value) == FPASS_AGAIN) {
             from->vk->vkSignalSemaphore(from->device, &signal);
         }
         return;

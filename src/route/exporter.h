@@ -34,6 +34,8 @@ fpass_status exporter_make_semaphore(const exporter *from, bool timeline, VkSema
 fpass_status exporter_share_semaphore(const exporter *from, VkSemaphore shared,
                                       export_handle *handle);
 void exporter_destroy_semaphore(const exporter *from, VkSemaphore made);
+/* FPASS_AGAIN until a timeline has reached the value. */
+fpass_status exporter_poll(const exporter *from, VkSemaphore timeline, uint64_t value);
 /* Gives the signal that a faulted queue never will. `value` is zero for a binary semaphore. */
 void exporter_force_signal(const exporter *from, VkSemaphore stuck, uint64_t value);
 

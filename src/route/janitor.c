@@ -175,16 +175,19 @@ static void start_thread(void) {
     }
 }
 
-void janitor_release(storage *store) {
-    if (!store) {
-        return;
-    }
-    lock();
+static void drop_storage_user(storage *store) {
     if (--store->users == 0) {
         retire(store);
         start_thread();
     }
-    unlock();
+}
+
+void janitor_release(storage *store) {
+    if (store) {
+        lock();
+        drop_storage_user(store);
+        unlock();
+    }
 }
 
 void janitor_discard(storage *store) {
@@ -307,14 +310,18 @@ void janitor_clear_context(fpass_endpoint *gl, bool context_is_current) {
             wait_until(UINT64_MAX);
             continue;
         }
-        /* As one more user, this keeps the thread away from live storage. */
-        bool live = !store->retired;
-        store->users += live;
-        free_gl_names(store, resident_side(store, gl), context_is_current);
-        if (live && --store->users == 0) {
-            retire(store);
-            start_thread();
+        if (store->retired) {
+            free_gl_names(store, resident_side(store, gl), context_is_current);
+            continue;
         }
+        /* As one more user, this keeps the thread away from live storage. */
+        side which = resident_side(store, gl);
+        store->users++;
+        unlock();
+        storage_leave_gl(store, which, context_is_current);
+        lock();
+        store->has_gl_names[which] = false;
+        drop_storage_user(store);
     }
     unlock();
 }

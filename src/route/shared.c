@@ -20,35 +20,35 @@ typedef struct shared_storage {
     storage base;
     const exporter *from;
     side gl, compute;
-    bool timelines;
+    bool gl_timelines, timelines; /* The second if both sides have them. */
     exported_memory plane[FPASS_MAX_PLANES];
     shared_semaphore signalled_by[SIDES];
-    side outstanding; /* Whose signal has had no wait yet, or SIDES. */
+    shared_semaphore progress; /* A GL writer's timeline, where the two above are binary. */
+    side outstanding;          /* Whose signal has had no wait yet, or SIDES. */
 } shared_storage;
 
-static fpass_status find_exporter(const pairing *pair, const exporter **from, bool *timelines) {
+/* Sets `from` and the two kinds of timeline. */
+static fpass_status find_exporter(const pairing *pair, shared_storage *self) {
     side gl_side = pairing_gl_side(pair);
     if (gl_side == SIDES || !pair->endpoint[other_side(gl_side)]->ops->can_import) {
         return FAIL(FPASS_ERROR_UNAVAILABLE, "it joins only CUDA or OpenCL with GL; use `staged`");
     }
     fpass_endpoint *gl = pair->endpoint[gl_side];
     fpass_endpoint *compute = pair->endpoint[other_side(gl_side)];
-    bool gl_timelines = false;
-    TRY(ENDPOINT_CALL(gl, can_import, &gl_timelines));
-    TRY(ENDPOINT_CALL(compute, can_import, timelines));
+    TRY(ENDPOINT_CALL(gl, can_import, &self->gl_timelines));
+    TRY(ENDPOINT_CALL(compute, can_import, &self->timelines));
     if (!uuid_matches(gl->info.uuid, compute->info.uuid)) {
         return FAIL(FPASS_ERROR_UNAVAILABLE, "GL runs on another GPU; " SAME_GPU_CURE);
     }
-    TRY(exporter_get(gl->info.uuid, ((gl_endpoint *)gl)->driver_uuid, from));
-    *timelines = *timelines && gl_timelines && (*from)->has_timelines;
+    TRY(exporter_get(gl->info.uuid, ((gl_endpoint *)gl)->driver_uuid, &self->from));
+    self->gl_timelines &= self->from->has_timelines;
+    self->timelines &= self->gl_timelines;
     return FPASS_OK;
 }
 
 static fpass_status probe(const pairing *pair, const frame_layout *layout) {
     (void)layout;
-    const exporter *from = NULL;
-    bool timelines = false;
-    return find_exporter(pair, &from, &timelines);
+    return find_exporter(pair, &(shared_storage){0});
 }
 
 static fpass_status import_plane(shared_storage *self, side which, uint32_t index) {
@@ -62,8 +62,9 @@ static fpass_status import_plane(shared_storage *self, side which, uint32_t inde
     return status;
 }
 
-static fpass_status import_semaphore(shared_storage *self, side which, shared_semaphore *shared) {
-    export_handle handle = {.fd = -1, .timeline = self->timelines};
+static fpass_status import_semaphore(shared_storage *self, side which, shared_semaphore *shared,
+                                     bool timeline) {
+    export_handle handle = {.fd = -1, .timeline = timeline};
     TRY(exporter_share_semaphore(self->from, shared->exported, &handle));
     fpass_status status = ENDPOINT_CALL(self->base.side[which].endpoint, import_semaphore, &handle,
                                         &shared->seen_by[which]);
@@ -126,16 +127,30 @@ static fpass_status give(storage *store, side which, void *queue) {
 static fpass_status publish(storage *store, void *queue) {
     shared_storage *self = (shared_storage *)store;
     TRY(signal_other_side(self, WRITER, queue));
-    if (self->gl != WRITER || !store->watched) {
+    if (self->gl == WRITER && !self->gl_timelines) {
+        /* Only a queue can tell that a binary semaphore has been signalled. */
+        storage_side *reader = &store->side[READER];
+        TRY(wait_for_signal(self, READER, reader->endpoint->service_queue));
+        return mark_set(reader->endpoint, reader->endpoint->service_queue, &reader->mark);
+    }
+    if (!self->progress.exported) {
         return FPASS_OK;
     }
-    /* The service queue waits for GL's signal, so that any thread can tell when the frame has
-     * finished. The reader still waits on a timeline itself: behind an event, its queue would
-     * spin out a whole time slice before it let GL run. */
-    storage_side *reader = &store->side[READER];
-    TRY(wait_for_signal(self, READER, reader->endpoint->service_queue));
-    self->outstanding = self->timelines ? WRITER : SIDES;
-    return mark_set(reader->endpoint, reader->endpoint->service_queue, &reader->mark);
+    handover step = {.semaphore = &self->progress.seen_by[WRITER],
+                     .value = self->signalled_by[WRITER].signals,
+                     .planes = store->side[WRITER].back};
+    return ENDPOINT_CALL(store->side[WRITER].endpoint, signal, queue, &step);
+}
+
+/* Vulkan tells any thread how far a timeline has come, so a GL writer needs no mark. */
+static fpass_status poll_gl(storage *store) {
+    shared_storage *self = (shared_storage *)store;
+    const shared_semaphore *written = &self->signalled_by[WRITER];
+    return self->gl == WRITER && self->gl_timelines
+               ? exporter_poll(self->from,
+                               self->timelines ? written->exported : self->progress.exported,
+                               written->signals)
+               : FPASS_OK;
 }
 
 static fpass_status build(storage *store) {
@@ -144,7 +159,7 @@ static fpass_status build(storage *store) {
     self->compute = other_side(self->gl);
     self->outstanding = SIDES;
     store->gpu_waits[WRITER] = store->gpu_waits[READER] = true;
-    TRY(find_exporter(&store->pair, &self->from, &self->timelines));
+    TRY(find_exporter(&store->pair, self));
 
     memory_kind kind = storage_crossing_kind(store);
     for (uint32_t index = 0; index < store->layout.planes; index++) {
@@ -155,8 +170,8 @@ static fpass_status build(storage *store) {
     for (side which = WRITER; which < SIDES; which++) {
         shared_semaphore *shared = &self->signalled_by[which];
         TRY(exporter_make_semaphore(self->from, self->timelines, &shared->exported));
-        TRY(import_semaphore(self, WRITER, shared));
-        TRY(import_semaphore(self, READER, shared));
+        TRY(import_semaphore(self, WRITER, shared, self->timelines));
+        TRY(import_semaphore(self, READER, shared, self->timelines));
         memory_kind wanted = storage_wanted_kind(store, which);
         if (wanted != kind) {
             TRY(storage_allocate(store, which, wanted, store->side[which].front));
@@ -164,6 +179,10 @@ static fpass_status build(storage *store) {
     }
     storage_side *compute = &store->side[self->compute];
     TRY(ENDPOINT_CALL(compute->endpoint, mark_create, &compute->mark));
+    if (self->gl == WRITER && self->gl_timelines && !self->timelines) {
+        TRY(exporter_make_semaphore(self->from, true, &self->progress.exported));
+        TRY(import_semaphore(self, WRITER, &self->progress, true));
+    }
     if (self->gl == READER) {
         /* An image starts in no layout; GL's first signal gives it the one that all sides use. */
         TRY(signal_other_side(self, READER, NULL));
@@ -183,6 +202,7 @@ static void rescue(storage *store, side failed) {
 static void destroy_semaphores(shared_storage *self, side which) {
     semaphore_destroy(self->base.side[which].endpoint, &self->signalled_by[WRITER].seen_by[which]);
     semaphore_destroy(self->base.side[which].endpoint, &self->signalled_by[READER].seen_by[which]);
+    semaphore_destroy(self->base.side[which].endpoint, &self->progress.seen_by[which]);
 }
 
 static void leave_gl(storage *store, bool context_is_current) {
@@ -197,6 +217,7 @@ static void destroy(storage *store) {
     destroy_semaphores(self, self->compute);
     exporter_destroy_semaphore(self->from, self->signalled_by[WRITER].exported);
     exporter_destroy_semaphore(self->from, self->signalled_by[READER].exported);
+    exporter_destroy_semaphore(self->from, self->progress.exported);
     for (uint32_t index = 0; index < store->layout.planes; index++) {
         exporter_free(self->from, &self->plane[index]);
     }
@@ -209,6 +230,7 @@ const route shared_route = {.name = "shared",
                             .take = take,
                             .give = give,
                             .publish = publish,
+                            .poll_gl = poll_gl,
                             .rescue = rescue,
                             .leave_gl = leave_gl,
                             .destroy = destroy};

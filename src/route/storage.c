@@ -175,7 +175,7 @@ fpass_status storage_poll_compute(storage *store) {
 
 fpass_status storage_poll(storage *store) {
     TRY(poll_sides(store, false));
-    return poll_sides(store, true);
+    return store->route->poll_gl ? store->route->poll_gl(store) : poll_sides(store, true);
 }
 
 static void drain_untracked_work(storage *store) {

@@ -38,6 +38,8 @@ typedef struct route {
     fpass_status (*give)(storage *, side, void *queue);
     /* In place of a writer's `give`, if the frame is to be read. The rest may be NULL. */
     fpass_status (*publish)(storage *, void *queue);
+    /* Like a mark of GL's, where the route has a better way to ask. */
+    fpass_status (*poll_gl)(storage *);
     /* Frees the other side from its waits for one that has faulted or been lost. */
     void (*rescue)(storage *, side failed);
     /* Moves a finished frame that GL wrote out of GL's memory; FPASS_AGAIN if it cannot. */
@@ -68,8 +70,7 @@ struct storage {
     bool in_gl_memory;     /* The side that is not GL touches memory that goes with GL's context. */
     bool entangled;        /* CUDA holds that memory too, and has to let go before GL does. */
     bool front_filled;     /* The reader's front holds the frame. */
-    bool watched;   /* Someone will ask when this frame has finished, though the GPU could wait. */
-    bool untracked; /* A failure has left work that no mark covers. */
+    bool untracked;        /* A failure has left work that no mark covers. */
 
     /* The janitor's. */
     atomic_uint users;
