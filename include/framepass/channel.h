@@ -54,7 +54,8 @@ typedef struct fpass_channel_desc {
 
 /* Makes a channel and all of its storage. On failure *channel is NULL.
  *
- * Thread: GL-side if exactly one of the endpoints is GL. */
+ * Thread: GL-side if exactly one of the endpoints is GL. If both are, a side's first
+ *   begin on each slot makes its texture, and counts as set-up. */
 FPASS_API fpass_status fpass_channel_create(const fpass_channel_desc *desc,
                                             fpass_channel **channel);
 
@@ -62,8 +63,9 @@ FPASS_API fpass_status fpass_channel_create(const fpass_channel_desc *desc,
 FPASS_API fpass_channel *fpass_channel_retain(fpass_channel *channel);
 
 /* Drops a reference and clears the pointer; the last one closes the channel.
- * Frames on loan stay valid, and are ended through fpass_frame.channel. Storage is
- * freed on another thread once the GPU is done with it. Accepts NULL. */
+ * Frames on loan stay valid (beside GL, until its context is destroyed without
+ * fpass_gl_detach), and are ended through fpass_frame.channel. Storage is freed on
+ * another thread once the GPU is done with it. Accepts NULL. */
 FPASS_API void fpass_channel_destroy(fpass_channel **channel);
 
 /* Wakes all waiters. Writers get FPASS_CLOSED; the reader first gets what was sent. */

@@ -86,7 +86,8 @@ FPASS_API fpass_status fpass_cuda_open(const fpass_cuda_desc *desc, fpass_endpoi
 FPASS_API fpass_status fpass_opencl_open(const fpass_opencl_desc *desc, fpass_endpoint **endpoint);
 
 /* Drops the caller's reference and clears the pointer. Channels keep their
- * endpoints alive, so any order is safe. Accepts NULL.
+ * endpoints alive, so any order is safe. Accepts NULL. If the other side of a channel
+ * may still be in use when a GL context is destroyed, call fpass_gl_detach first.
  *
  * Blocking: whichever call drops the last reference waits for GPU work that still
  *   uses the endpoint's frames. It deletes the remaining GL names if their context
@@ -121,7 +122,8 @@ FPASS_API fpass_status fpass_cuda_pop(fpass_endpoint *cuda);
  * and buffers on the `mapped` route.
  *
  * Thread: GL-side; every frame that GL holds must have been ended.
- * Blocking: up to timeout_ns, for loans and GPU work that use GL's memory.
+ * Blocking: up to timeout_ns, for loans and GPU work that use GL's memory. CUDA then
+ *   waits for all running kernels before it lets go of that memory.
  * Returns: FPASS_OK, or FPASS_AGAIN and the endpoint is still attached. */
 FPASS_API fpass_status fpass_gl_detach(fpass_endpoint *gl, uint64_t timeout_ns);
 

@@ -49,7 +49,9 @@ typedef struct fpass_frame {
  *   cancelled; unless the status is FPASS_OK no slot is held.
  * Blocking: up to timeout_ns.
  * Thread: GL-side if the writer is GL, as are end and cancel.
- * Returns: FPASS_OK, FPASS_AGAIN (no slot came free), FPASS_CLOSED. */
+ * Returns: FPASS_OK, FPASS_AGAIN (no slot came free), FPASS_CLOSED. While
+ *   fpass_gl_detach waits, a thread that holds a frame gets FPASS_AGAIN from any
+ *   begin at once, so that it can end that frame. */
 FPASS_API fpass_status fpass_write_begin(fpass_channel *channel, fpass_queue queue,
                                          uint64_t timeout_ns, fpass_frame *frame);
 
@@ -84,6 +86,9 @@ FPASS_API fpass_status fpass_read_end(fpass_channel *channel, const fpass_frame 
 FPASS_API fpass_status fpass_frame_revoke(fpass_channel *channel, const fpass_frame *frame,
                                           uint32_t *count);
 
+/* Names a format where zero has to mean "any". */
+#define FPASS_EXPECT(format) ((uint32_t)(format) + 1U)
+
 /* Memory that the caller owns, in the channel's format. It is host memory, or
  * belongs to the API of the side that copies it:
  *
@@ -92,13 +97,17 @@ FPASS_API fpass_status fpass_frame_revoke(fpass_channel *channel, const fpass_fr
  *   FPASS_API_OPENCL  plane.mem, a buffer or a 2D image of the endpoint's context
  *   FPASS_API_GL      plane.texture (level 0 of a GL_TEXTURE_2D) or plane.buffer
  *
- * A pitch of zero means tight rows. The planes' own width and height are ignored. */
+ * A pitch of zero means tight rows. The planes' own width and height are ignored.
+ * Host memory cannot be measured, so set `width`, `height` and `expect` if another
+ * thread may resize the channel. */
 typedef struct fpass_memory {
     uint32_t struct_size;
     fpass_api api;
     uint32_t width, height; /* If set, a frame of another size is refused. */
-    uint64_t bytes;         /* Buffers: how many to send, or room to receive. Default: capacity. */
+    uint64_t bytes;         /* Buffers: how many to send, or the room to receive. Zero is none. */
     fpass_plane plane[FPASS_MAX_PLANES];
+    uint32_t expect;   /* FPASS_EXPECT(format). If set, a frame of another format is refused. */
+    uint32_t reserved; /* Leave zero. */
 } fpass_memory;
 
 /* Begin, one copy and end. `meta` may be NULL. Device memory may be reused in the
@@ -111,7 +120,8 @@ FPASS_API fpass_status fpass_send(fpass_channel *channel, fpass_queue queue, uin
                                   const fpass_memory *source, const fpass_meta *meta);
 
 /* The reader's counterpart. `received`, if not NULL, describes the frame, with no
- * memory and no loan. If the frame does not fit `target`, it stays in the channel. */
+ * memory and no loan. A frame that does not fit `target` stays in the channel, and
+ * `received` then gives its format, size and bytes used, with a sequence of zero. */
 FPASS_API fpass_status fpass_receive(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
                                      const fpass_memory *target, fpass_frame *received);
 

@@ -77,7 +77,7 @@ class Frame(Sized):
 class Memory(Sized):
     _fields_ = members(
         struct_size=c_uint32, api=c_int32, width=c_uint32, height=c_uint32, bytes=c_uint64,
-        plane=Plane * 4,
+        plane=Plane * 4, expect=c_uint32, reserved=c_uint32,
     )  # fmt: skip
 
 

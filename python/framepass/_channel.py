@@ -184,13 +184,13 @@ class Channel:
         is_packed = form.code == _abi.BUFFER or _transfer.is_packed(source, form)
         if source.device is None:
             source = source if is_packed else _transfer.pack_on_host(source, form)
-            self._send(_transfer.describe(source), queue, meta, timeout)
+            self._send(_transfer.describe(source, form), queue, meta, timeout)
             return
         device = _cuda.device(source.device)
         device.refuse_capture(handle)
         try:
             if is_packed:
-                self._send(_transfer.describe(source), queue, meta, timeout)
+                self._send(_transfer.describe(source, form), queue, meta, timeout)
             else:
                 self._gather(source, form, handle, meta, timeout)
         finally:
@@ -236,11 +236,11 @@ class Channel:
                     f"the strides {target.strides} are not packed rows; use read(), and copy"
                 )
         if target.device is None:
-            return self._receive(_transfer.describe(target), queue, timeout)
+            return self._receive(_transfer.describe(target, form), queue, timeout)
         device = _cuda.device(target.device)
         device.refuse_capture(handle)
         try:
-            return self._receive(_transfer.describe(target), queue, timeout)
+            return self._receive(_transfer.describe(target, form), queue, timeout)
         finally:
             device.keep_until_done(target.owner, handle)
 

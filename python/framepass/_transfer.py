@@ -81,9 +81,10 @@ def as_bytes(array: Strided, *, may_copy: bool) -> Strided:
     return replace(array, shape=(count,), strides=(1,), dtype="uint8", itemsize=1)
 
 
-def describe(array: Strided) -> _abi.Memory:
+def describe(array: Strided, form: Format) -> _abi.Memory:
     """Of packed rows in HWC order, or of a run of bytes."""
     memory = _abi.Memory(api=_abi.API_CPU if array.device is None else _abi.API_CUDA)
+    memory.expect = form.code + 1  # FPASS_EXPECT: a frame may be older than a change of format.
     memory.plane[0].data = array.pointer
     if len(array.shape) == 1:
         memory.bytes = array.shape[0]

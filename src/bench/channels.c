@@ -259,7 +259,8 @@ static bool open_transfer(trial *t) {
     if (!allocate_memory(t, t->job.source, desc.bytes, &s->memory)) {
         return false;
     }
-    s->source = FPASS_INIT(fpass_memory, .api = api, .plane[0].data = s->memory);
+    s->source =
+        FPASS_INIT(fpass_memory, .api = api, .bytes = desc.bytes, .plane[0].data = s->memory);
     return open_channels(t, desc);
 }
 

@@ -154,6 +154,16 @@ static fpass_status rebuild(fpass_channel *channel) {
     return watcher_guard(channel);
 }
 
+static fpass_status rebuild_or_keep_size(fpass_channel *channel) {
+    fpass_status status = rebuild(channel);
+    if (status == FPASS_OK || !channel->resize_pending) {
+        return status;
+    }
+    failure_keep(&channel->resize_failure, status);
+    channel->wanted_layout = channel->layout;
+    return rebuild(channel);
+}
+
 static fpass_status attach_channel(fpass_channel *channel, const fpass_endpoint *gl) {
     pthread_mutex_lock(&channel->build_lock);
     channel_lock(channel);
@@ -164,7 +174,7 @@ static fpass_status attach_channel(fpass_channel *channel, const fpass_endpoint 
     fpass_status status = FPASS_OK;
     if (was_detached && !channel_is_detached(channel) && !channel->closed &&
         channel->failure.status == FPASS_OK) {
-        status = rebuild(channel);
+        status = rebuild_or_keep_size(channel);
     }
     if (status != FPASS_OK) {
         status = channel_fail(channel, status);

@@ -3,6 +3,8 @@
 
 #include "driver/os.h"
 
+enum { GL_LOOK_NS = 50000000 };
+
 typedef struct offer {
     int slot;
     bool repeat;
@@ -54,6 +56,23 @@ static fpass_status make_offer(fpass_channel *channel, side which, bool out_of_t
     return channel->failure.status == FPASS_OK ? status : failure_report(&channel->failure);
 }
 
+/* A waiting GL thread is still the only one that can make storage, for any of the context's
+ * channels, or notice that the context is lost. */
+static void wait_once(fpass_channel *channel, side which, uint64_t *polling_since_ns,
+                      uint64_t deadline_ns) {
+    if (!channel_side_is_gl(channel, which)) {
+        channel_wait(channel, polling_since_ns, deadline_ns);
+        return;
+    }
+    if (!channel->pair.endpoint[which]->has_resizes) {
+        uint64_t look_ns = os_deadline(GL_LOOK_NS);
+        channel_wait(channel, polling_since_ns, look_ns < deadline_ns ? look_ns : deadline_ns);
+    }
+    channel_unlock(channel);
+    channel_enter_side(channel, which);
+    channel_lock(channel);
+}
+
 static fpass_status wait_for_offer(fpass_channel *channel, const loan_request *request,
                                    offer *found) {
     fpass_status status = make_offer(channel, request->side, request->timeout_ns == 0, found);
@@ -63,15 +82,11 @@ static fpass_status wait_for_offer(fpass_channel *channel, const loan_request *r
     uint64_t started_ns = os_now_ns();
     uint64_t polling_since_ns = 0;
     uint64_t deadline_ns = os_deadline(request->timeout_ns);
-    bool makes_storage = pairing_gl_side(&channel->pair) == request->side;
     for (bool out_of_time = false; status == FPASS_AGAIN && !out_of_time;) {
-        if (makes_storage && channel->resize_pending && !channel_is_detached(channel)) {
-            channel_unlock(channel);
-            channel_apply_resize(channel);
-            channel_lock(channel);
-        } else {
-            channel_wait(channel, &polling_since_ns, deadline_ns);
+        if (channel_is_paused(channel) && thread_holds_a_loan()) {
+            break; /* The detach may be waiting for that loan. */
         }
+        wait_once(channel, request->side, &polling_since_ns, deadline_ns);
         out_of_time = os_now_ns() >= deadline_ns;
         status = make_offer(channel, request->side, out_of_time, found);
     }

@@ -20,10 +20,19 @@ static void create_key(void) {
     pthread_key_create(&key, note_exit);
 }
 
-thread_token *thread_token_get(void) {
+static thread_token *own_token(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);
-    thread_token *token = pthread_getspecific(key);
+    return pthread_getspecific(key);
+}
+
+bool thread_holds_a_loan(void) {
+    const thread_token *token = own_token();
+    return token && token->references > 1;
+}
+
+thread_token *thread_token_get(void) {
+    thread_token *token = own_token();
     if (!token) {
         token = calloc(1, sizeof *token);
         if (!token || pthread_setspecific(key, token) != 0) {
@@ -43,7 +52,7 @@ void thread_token_release(thread_token *token) {
 }
 
 bool thread_token_is_mine(const thread_token *token) {
-    return token && token == pthread_getspecific(key);
+    return token && token == own_token();
 }
 
 bool thread_token_has_exited(const thread_token *token) {

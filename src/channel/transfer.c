@@ -9,6 +9,7 @@ typedef struct transfer {
     fpass_memory given;
     memory plane[FPASS_MAX_PLANES];
     uint32_t planes;
+    fpass_frame *frame;
 } transfer;
 
 static bool is_empty(const fpass_plane *plane) {
@@ -87,14 +88,19 @@ static uint64_t bytes_to_copy(const transfer *job, const storage *store) {
     if (job->side == READER) {
         return store->bytes_used;
     }
-    return job->given.bytes && store->layout.bytes ? job->given.bytes : store->layout.bytes;
+    return store->layout.format == FPASS_BUFFER ? job->given.bytes : 0;
 }
 
 static fpass_status fit_size(const transfer *job, const storage *store) {
     const fpass_memory *given = &job->given;
     const frame_layout *layout = &store->layout;
+    if (given->expect && given->expect != FPASS_EXPECT(layout->format)) {
+        return FAIL(FPASS_ERROR_INVALID,
+                    "the memory is of format %u, and the frame of format %d; make them match",
+                    given->expect - 1, layout->format);
+    }
     if (layout->format == FPASS_BUFFER) {
-        uint64_t room = job->side == READER && given->bytes ? given->bytes : layout->bytes;
+        uint64_t room = job->side == READER ? given->bytes : layout->bytes;
         return bytes_to_copy(job, store) <= room
                    ? FPASS_OK
                    : FAIL(FPASS_ERROR_INVALID,
@@ -112,6 +118,10 @@ static fpass_status fit_size(const transfer *job, const storage *store) {
 
 static fpass_status accept_storage(void *context, const storage *store) {
     transfer *job = context;
+    const frame_layout *layout = &store->layout;
+    *job->frame = FPASS_INIT(fpass_frame, .format = layout->format, .width = layout->width,
+                             .height = layout->height, .planes = layout->planes,
+                             .bytes = layout->bytes, .bytes_used = store->bytes_used);
     if (job->planes < store->layout.planes) {
         return FAIL(FPASS_ERROR_INVALID,
                     "the format has %u planes, and the memory only %u; set them all",
@@ -171,7 +181,7 @@ static fpass_status transfer_frame(fpass_channel *channel, side which, fpass_que
                                    uint64_t timeout_ns, const fpass_memory *given,
                                    const fpass_meta *meta, fpass_frame *frame) {
     TRY(channel_check(channel));
-    transfer job = {.side = which};
+    transfer job = {.side = which, .frame = frame};
     TRY(sized_read(&job.given, sizeof job.given, given, "fpass_memory"));
     channel->references++;
     return channel_unreference(channel, run(channel, queue, timeout_ns, &job, meta, frame));
@@ -188,9 +198,9 @@ fpass_status fpass_receive(fpass_channel *channel, fpass_queue queue, uint64_t t
     if (received) {
         TRY(frame_check(received));
     }
-    fpass_frame frame;
-    TRY(transfer_frame(channel, READER, queue, timeout_ns, target, NULL, &frame));
-    if (received) {
+    fpass_frame frame = {0};
+    fpass_status status = transfer_frame(channel, READER, queue, timeout_ns, target, NULL, &frame);
+    if (received && frame.planes > 0) {
         for (uint32_t index = 0; index < frame.planes; index++) {
             frame.plane[index] = (fpass_plane){.width = frame.plane[index].width,
                                                .height = frame.plane[index].height};
@@ -199,5 +209,5 @@ fpass_status fpass_receive(fpass_channel *channel, fpass_queue queue, uint64_t t
         frame.loan = 0;
         sized_write(received, &frame, sizeof frame);
     }
-    return FPASS_OK;
+    return status;
 }

@@ -110,7 +110,7 @@ void watcher_stop(fpass_channel *channel) {
         watch->stopping = true;
         pthread_cond_signal(&watch->wake);
         channel_unlock(channel);
-        pthread_join(watch->thread, NULL);
+        os_thread_join(watch->thread);
     }
     pthread_cond_destroy(&watch->wake);
     os_close(watch->flag);

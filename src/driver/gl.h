@@ -14,9 +14,10 @@
     X(glGetStringi)                                                                                \
     X(glGetIntegerv)                                                                               \
     X(glFlush)                                                                                     \
-    X(glClampColor) X(glGetInteger64i_v) X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui)  \
-        X(glFenceSync) X(glIsSync) X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram)          \
-            X(glGetProgramiv) X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures) \
+    X(glClampColor)                                                                                \
+    X(glGetInteger64i_v) X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync)   \
+        X(glIsSync) X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)       \
+            X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures)                   \
                 X(glDeleteTextures) X(glIsTexture) X(glBindTexture) X(glTexParameteri)             \
                     X(glGetTexParameteriv) X(glGetTexLevelParameteriv) X(glTexImage2D)             \
                         X(glTexSubImage2D) X(glGetTexImage) X(glReadPixels) X(glGenBuffers)        \
@@ -36,9 +37,10 @@
     X(glGetTextureParameteriv)                                                                     \
     X(glBufferStorage)                                                                             \
     X(glMemoryBarrier)                                                                             \
-    X(glClearBufferSubData) X(glGetFloatv) X(glPixelTransferf) X(glCreateShaderProgramv)           \
-        X(glBindImageTexture) X(glDispatchCompute) X(glGetUnsignedBytevEXT)                        \
-            X(glGetUnsignedBytei_vEXT) X(glCreateMemoryObjectsEXT) X(glDeleteMemoryObjectsEXT)     \
+    X(glClearBufferSubData)                                                                        \
+    X(glGetFloatv) X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture)             \
+        X(glDispatchCompute) X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT)                   \
+            X(glCreateMemoryObjectsEXT) X(glDeleteMemoryObjectsEXT)                                \
                 X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT) X(glTexStorageMem2DEXT)     \
                     X(glBufferStorageMemEXT) X(glGenSemaphoresEXT) X(glDeleteSemaphoresEXT)        \
                         X(glImportSemaphoreFdEXT) X(glWaitSemaphoreEXT) X(glSignalSemaphoreEXT)    \

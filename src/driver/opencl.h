@@ -29,7 +29,8 @@ typedef cl_command_queue opencl_create_queue(cl_context, cl_device_id, cl_comman
     X(clGetSupportedImageFormats)                                                                  \
     X(clRetainMemObject)                                                                           \
     X(clReleaseMemObject)                                                                          \
-    X(clGetMemObjectInfo) X(clGetImageInfo) X(clEnqueueMigrateMemObjects) X(clEnqueueMapBuffer)    \
+    X(clGetMemObjectInfo)                                                                          \
+    X(clGetImageInfo) X(clEnqueueMigrateMemObjects) X(clEnqueueMapBuffer)                          \
         X(clEnqueueUnmapMemObject) X(clEnqueueFillBuffer) X(clEnqueueReadBuffer)                   \
             X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) X(clEnqueueReadBufferRect)              \
                 X(clEnqueueWriteBufferRect) X(clEnqueueCopyBufferRect) X(clEnqueueReadImage)       \

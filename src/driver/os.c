@@ -12,6 +12,13 @@
 
 enum { NS_PER_SECOND = 1000000000 };
 
+/* These calls are made under locks, which a cancelled thread would take to its grave. */
+static int defer_cancellation(void) {
+    int before = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    return before;
+}
+
 static struct timespec to_timespec(uint64_t ns) {
     return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_SECOND),
                              .tv_nsec = (long)(ns % NS_PER_SECOND)};
@@ -43,9 +50,7 @@ void os_cond_init(pthread_cond_t *cond) {
 }
 
 void os_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, uint64_t deadline_ns) {
-    /* A thread cancelled in the wait would die holding the mutex. */
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = defer_cancellation();
     if (deadline_ns == UINT64_MAX) {
         pthread_cond_wait(cond, mutex);
     } else {
@@ -68,6 +73,12 @@ bool os_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), 
     return started;
 }
 
+void os_thread_join(pthread_t thread) {
+    int cancel_state = defer_cancellation();
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
 void *os_library_open(const char *name) {
     return dlopen(name, RTLD_NOW | RTLD_LOCAL);
 }
@@ -88,11 +99,13 @@ int os_flag_open(void) {
 
 void os_flag_set(int flag, bool raised) {
     eventfd_t count = 0;
+    int cancel_state = defer_cancellation();
     if (raised) {
         eventfd_write(flag, 1);
     } else {
         eventfd_read(flag, &count);
     }
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 void os_close(int fd) {

@@ -19,6 +19,7 @@ void os_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, uint64_t d
 
 /* Starts a thread that takes none of the program's signals. */
 bool os_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+void os_thread_join(pthread_t thread);
 
 /* Libraries stay loaded: GPU drivers do not survive being unloaded. */
 void *os_library_open(const char *name);

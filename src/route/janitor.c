@@ -30,7 +30,7 @@ static void wait_until(uint64_t deadline_ns) {
 /* A thread that is no longer running needs the lock no more. */
 static void join_idle_thread(void) {
     if (janitor.joinable && !janitor.running) {
-        pthread_join(janitor.thread, NULL);
+        os_thread_join(janitor.thread);
         janitor.joinable = false;
     }
 }

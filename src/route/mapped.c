@@ -189,7 +189,7 @@ static fpass_status unregister(mapped_storage *self, const cuda_driver *cu, cu_s
 static bool may_leave_gl(storage *store) {
     mapped_storage *self = (mapped_storage *)store;
     fpass_endpoint *cuda = self->cuda->endpoint;
-    if (mark_poll(cuda, &self->idle) == FPASS_AGAIN) {
+    if (!cuda_of(cuda)->cuCtxRecordEvent || mark_poll(cuda, &self->idle) == FPASS_AGAIN) {
         return false;
     }
     if (!self->idle.event && ENDPOINT_CALL(cuda, mark_create, &self->idle) != FPASS_OK) {

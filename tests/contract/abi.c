@@ -231,6 +231,7 @@ static const fact layouts[] = {
     MEMBER(fpass_memory, height, 12, 4),
     MEMBER(fpass_memory, bytes, 16, 8),
     MEMBER(fpass_memory, plane, 24, 320),
+    MEMBER(fpass_memory, expect, 344, 4),
 };
 
 static void check_facts(const fact *facts, size_t count) {

@@ -102,7 +102,7 @@ static fpass_plane create_guarded_rows(owned *self, const plane_shape *shape) {
 owned owned_create(side *owner, const fpass_channel_desc *desc, owned_layout layout) {
     owned self = {.owner = owner,
                   .layout = layout,
-                  .memory = FPASS_INIT(fpass_memory, .api = owner->api),
+                  .memory = FPASS_INIT(fpass_memory, .api = owner->api, .bytes = desc->bytes),
                   .view = {.format = desc->format,
                            .width = desc->width,
                            .height = desc->height,

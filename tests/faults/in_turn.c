@@ -59,10 +59,11 @@ static fpass_status send_and_receive(rig *r) {
     memset(sent, 0x5a, sizeof sent);
     side_use(r->writer);
     STEP(fpass_send(r->channel, r->writer->queue, PATIENCE,
-                    &FPASS_INIT(fpass_memory, .plane[0].data = sent), NULL));
+                    &FPASS_INIT(fpass_memory, .bytes = sizeof sent, .plane[0].data = sent), NULL));
     side_use(r->reader);
     STEP(fpass_receive(r->channel, r->reader->queue, PATIENCE,
-                       &FPASS_INIT(fpass_memory, .plane[0].data = received), NULL));
+                       &FPASS_INIT(fpass_memory, .bytes = sizeof sent, .plane[0].data = received),
+                       NULL));
     CHECK(memcmp(sent, received, sizeof sent) == 0);
     return FPASS_OK;
 }
