@@ -6,8 +6,5 @@ framepass_kernels(test-compute count_kernel.c)
 framepass_test(deinterlace SOURCES deinterlace.c reference.c LIBRARIES test-pictures)
 framepass_test(filters SOURCES filters.c LIBRARIES test-pictures)
 
-set_tests_properties(compute deinterlace filters PROPERTIES
-                     ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/pocl.supp)
-
 add_executable(kernel-times times.c)
 target_link_libraries(kernel-times PRIVATE test-pictures)
