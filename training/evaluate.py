@@ -110,7 +110,8 @@ def main() -> None:
         print(f"\n{measure:24}" + "".join(f"{method:>10}" for method in METHODS))
         table = scores[:, :, index]
         names = [*(clip.stem for clip in arguments.clips), "mean"]
-        for name, row in zip(names, [*table, np.nanmean(table, axis=0)], strict=True):
+        mean = np.ma.masked_invalid(table).mean(axis=0).filled(np.nan)
+        for name, row in zip(names, [*table, mean], strict=True):
             print(f"{name:24}" + "".join(f"{value:10.3f}" for value in row))
 
 
