@@ -2,6 +2,8 @@
 #include "contract/owned.h"
 #include "support/suite.h"
 
+#include <sys/mman.h>
+
 static void send_from(rig *r, side *owner, owned_layout layout) {
     uint32_t seed = rng_next(&r->random);
     owned source = owned_create(owner, &r->desc, layout);
@@ -105,6 +107,7 @@ static void part_of_a_buffer_is_copied(rig *r) {
     fpass_frame received = FPASS_INIT(fpass_frame);
     target.memory.bytes = 1000;
     CHECK_STATUS(owned_receive(r, &target, &received), FPASS_ERROR_INVALID);
+    CHECK(received.bytes == r->desc.bytes && received.bytes_used == 1001);
     target.memory.bytes = 2000;
     CHECK_OK(owned_receive(r, &target, &received));
     assert_int_equal(received.bytes_used, 1001);
@@ -112,6 +115,28 @@ static void part_of_a_buffer_is_copied(rig *r) {
     owned_check(&target, 1);
     owned_destroy(&source);
     owned_destroy(&target);
+}
+
+static void zero_bytes_are_an_empty_frame(rig *r) {
+    r->desc.format = FPASS_BUFFER;
+    r->desc.width = r->desc.height = 0;
+    r->desc.bytes = 4096;
+    rig_create(r);
+    void *forbidden = mmap(NULL, r->desc.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(forbidden != MAP_FAILED);
+    side *host = side_require(FPASS_API_CPU, NULL);
+    owned none = {.owner = host, .memory = FPASS_INIT(fpass_memory, .plane[0].data = forbidden)};
+    fpass_frame received = FPASS_INIT(fpass_frame);
+    CHECK_OK(owned_send(r, &none, &(fpass_meta){.tag = 1}));
+    CHECK_OK(owned_receive(r, &none, &received));
+    CHECK(received.meta.tag == 1 && received.bytes_used == 0);
+
+    rig_write(r, 2);
+    CHECK_STATUS(owned_receive(r, &none, &received), FPASS_ERROR_INVALID);
+    CHECK(received.bytes_used == r->desc.bytes);
+    rig_read(r, 2);
+    munmap(forbidden, r->desc.bytes);
+    side_close(&host);
 }
 
 /* A refused send publishes nothing, and a refused receive leaves the frame where it was. */
@@ -155,6 +180,42 @@ static void memory_that_is_described_wrongly_is_refused(rig *r) {
     owned_destroy(&target);
 }
 
+/* The two formats take the same room, so nothing else tells them apart. */
+static void memory_that_expects_another_format_is_refused(rig *r) {
+    rig_create(r);
+    owned source = owned_create(r->writer, &r->desc, OWNED_TIGHT);
+    owned target = owned_create(r->reader, &r->desc, OWNED_TIGHT);
+    source.memory.expect = target.memory.expect = FPASS_EXPECT(FPASS_R32F);
+    check_refused(r, &source, &target, "format");
+
+    source.memory.expect = target.memory.expect = FPASS_EXPECT(FPASS_RGBA8);
+    side_fill(r->writer, &source.view, 1);
+    CHECK_OK(owned_send(r, &source, NULL));
+    CHECK_OK(owned_receive(r, &target, NULL));
+    owned_check(&target, 1);
+    owned_destroy(&source);
+    owned_destroy(&target);
+}
+
+/* The channel's own size is no guide, since it may have changed again. */
+static void a_refused_receive_describes_the_frame(rig *r) {
+    rig_create(r);
+    owned target = owned_create(r->reader, &r->desc, OWNED_TIGHT);
+    target.memory.expect = FPASS_EXPECT(FPASS_RGBA8);
+    CHECK_OK(fpass_channel_resize(r->channel, FPASS_RG16, 5, 3));
+    side_use(r->reader);
+    CHECK(!gl_reads(&r->variant) || fpass_gl_service(r->reader->endpoint) == FPASS_OK);
+    rig_write(r, 1);
+    CHECK_OK(fpass_channel_resize(r->channel, FPASS_R8, 2, 2));
+
+    fpass_frame received = FPASS_INIT(fpass_frame, .sequence = 99);
+    CHECK_STATUS(owned_receive(r, &target, &received), FPASS_ERROR_INVALID);
+    CHECK(received.format == FPASS_RG16 && received.width == 5 && received.height == 3);
+    CHECK(received.sequence == 0 && received.loan == 0);
+    rig_read(r, 1);
+    owned_destroy(&target);
+}
+
 static bool between_devices(const variant *v) {
     return v->writer != FPASS_API_CPU && v->reader != FPASS_API_CPU;
 }
@@ -192,7 +253,10 @@ int main(int argc, char **argv) {
         SUITE_TEST(images_are_copied_exactly, IN_BOTH_MODES | SURFACES, NULL),
         SUITE_TEST(buffers_are_copied_exactly, IN_BOTH_MODES, NULL),
         SUITE_TEST(part_of_a_buffer_is_copied, IN_FIFO, NULL),
+        SUITE_TEST(zero_bytes_are_an_empty_frame, IN_FIFO, NULL),
         SUITE_TEST(memory_that_is_described_wrongly_is_refused, IN_BOTH_MODES, NULL),
+        SUITE_TEST(memory_that_expects_another_format_is_refused, IN_BOTH_MODES, NULL),
+        SUITE_TEST(a_refused_receive_describes_the_frame, IN_FIFO, NULL),
         SUITE_TEST(device_memory_that_is_too_small_is_refused, IN_FIFO, between_devices),
         SUITE_TEST(every_format_is_copied_exactly, IN_FIFO | SURFACES,
                    one_pair_for_each_side_and_route),

@@ -51,6 +51,21 @@ static void resizing_without_memory_keeps_the_old_size(rig *r) {
     standin_set_machine(NULL);
 }
 
+static void attaching_without_memory_for_a_resize_keeps_the_old_size(rig *r) {
+    side *gl = only_gl_side(r);
+    rig_create(r);
+    allow_bytes(500000); /* Enough for the old size, and for no slot of the new one. */
+    side_use(gl);
+    CHECK_OK(fpass_gl_detach(gl->endpoint, PATIENCE));
+    CHECK_OK(fpass_channel_resize(r->channel, FPASS_RGBA8, 512, 512));
+    side_replace_context(gl);
+    CHECK_OK(fpass_gl_attach(gl->endpoint));
+    fpass_frame frame;
+    CHECK_STATUS(rig_write_begin(r, PATIENCE, &frame), FPASS_ERROR_MEMORY);
+    check_the_old_size_stays(r);
+    standin_set_machine(NULL);
+}
+
 static void check_lost(fpass_status status) {
     CHECK_STATUS(status, FPASS_ERROR_DEVICE);
     CHECK_CONTAINS(fpass_last_error(), "lost");
@@ -109,6 +124,17 @@ static void a_lost_writer_wakes_the_reader(rig *r) {
     CHECK_STATUS(waiter_finish(&reader), FPASS_ERROR_DEVICE);
     check_lost(rig_write_begin(r, FPASS_FOREVER, &frame));
     check_lost(rig_read_begin(r, FPASS_FOREVER, &frame));
+    start_again(r);
+}
+
+static void a_sleeping_reader_notices_its_own_loss(rig *r) {
+    standin_set_machine(NULL);
+    open_endpoints(r);
+    rig_create(r);
+    waiter reader;
+    waiter_start(&reader, r, false);
+    CHANGE_MACHINE(machine.gl_is_lost = true);
+    CHECK_STATUS(waiter_finish(&reader), FPASS_ERROR_DEVICE);
     start_again(r);
 }
 
@@ -231,8 +257,10 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(creating_without_memory_leaks_nothing, IN_FIFO, with_cuda),
         SUITE_TEST(resizing_without_memory_keeps_the_old_size, IN_BOTH_MODES, with_cuda),
+        SUITE_TEST(attaching_without_memory_for_a_resize_keeps_the_old_size, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_lost_reader_wakes_the_writer, ALL, into_gl),
         SUITE_TEST(a_lost_writer_wakes_the_reader, ALL, out_of_gl),
+        SUITE_TEST(a_sleeping_reader_notices_its_own_loss, IN_BOTH_MODES, into_gl),
         SUITE_TEST(a_reset_releases_cudas_waits, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_loss_fails_every_channel_of_the_context, IN_FIFO, into_gl),
         SUITE_TEST(gl_never_waits_for_a_writers_kernel, IN_LATEST | SURFACES, cuda_to_gl),

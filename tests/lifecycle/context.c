@@ -192,6 +192,44 @@ static void a_readers_loan_is_safe_from_detach(rig *r) {
     rig_read(r, 2);
 }
 
+typedef struct borrower {
+    rig *lender, *full;
+    atomic_bool holds;
+} borrower;
+
+static void *begin_while_holding_a_frame(void *argument) {
+    borrower *self = argument;
+    fpass_frame held;
+    fpass_frame wanted;
+    CHECK_OK(rig_write_begin(self->lender, PATIENCE, &held));
+    self->holds = true;
+    CHECK_STATUS(rig_write_begin(self->full, FPASS_FOREVER, &wanted), FPASS_AGAIN);
+    CHECK_OK(rig_write_end(self->lender, &held));
+    return NULL;
+}
+
+static void detach_turns_away_the_thread_that_it_waits_for(rig *r) {
+    r->desc.slots = 1;
+    rig full = *r;
+    rig_create(r);
+    rig_create(&full);
+    rig_write(&full, 1);
+    borrower worker = {.lender = r, .full = &full};
+    pthread_t thread = thread_start(begin_while_holding_a_frame, &worker);
+    while (!worker.holds) {
+        os_sleep_ns(100000);
+    }
+    detach(r->reader);
+    thread_join(thread);
+    attach_to_a_new_context(r->reader);
+    fpass_channel_destroy(&full.channel);
+}
+
+/* The writer's frames are then GL's memory, which a detach must wait for. */
+static bool the_cpu_writes_to_gl(const variant *v) {
+    return v->writer == FPASS_API_CPU && gl_reads(v);
+}
+
 static void detach_is_safe_behind_a_long_kernel(rig *r) {
     rig_create(r);
     side_delay(r->writer, 20000);
@@ -260,6 +298,7 @@ const suite_test context_tests[] = {
     SUITE_TEST(detach_is_refused_while_gl_holds_a_frame, IN_FIFO, one_side_is_gl),
     SUITE_TEST(a_writers_loan_is_safe_from_detach, EVERY_WAY, gl_reads),
     SUITE_TEST(a_readers_loan_is_safe_from_detach, EVERY_WAY, gl_writes),
+    SUITE_TEST(detach_turns_away_the_thread_that_it_waits_for, IN_FIFO, the_cpu_writes_to_gl),
     SUITE_TEST(detach_is_safe_behind_a_long_kernel, EVERY_WAY, compute_writes_to_gl),
     SUITE_TEST(a_gl_writer_leaves_before_the_reader_drains, EVERY_WAY, gl_writes),
     SUITE_TEST(a_resize_while_detached_applies_on_attach, IN_FIFO, one_side_is_gl),

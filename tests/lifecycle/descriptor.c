@@ -138,6 +138,25 @@ static void an_idle_channel_wakes_no_thread(rig *r) {
     }
 }
 
+/* The reader lowers the descriptor under the channel's lock, and read() is a cancellation point. */
+static void a_cancelled_reader_leaves_the_channel_usable(rig *r) {
+    int fd = create_with_descriptor(r);
+    waiter reader;
+    waiter_start(&reader, r, false);
+    CHECK(pthread_cancel(reader.thread) == 0);
+    rig_write(r, 1);
+    CHECK_OK(waiter_finish(&reader));
+    CHECK(!readable_within(fd, 0));
+    rig_write(r, 2);
+    CHECK(readable_within(fd, PATIENCE));
+    read_at_once(r, 2);
+}
+
+/* Drivers have cancellation points of their own. */
+static bool without_a_driver(const variant *v) {
+    return v->writer == FPASS_API_CPU && v->reader == FPASS_API_CPU;
+}
+
 const suite_test descriptor_tests[] = {
     SUITE_TEST(it_is_readable_while_a_frame_waits, IN_BOTH_MODES, NULL),
     SUITE_TEST(it_counts_frames_sent_before_it_was_asked_for, IN_FIFO, NULL),
@@ -147,5 +166,6 @@ const suite_test descriptor_tests[] = {
     SUITE_TEST(it_calls_gl_to_a_pending_resize, IN_BOTH_MODES, one_side_is_gl),
     SUITE_TEST(it_drives_an_event_loop, IN_BOTH_MODES, NULL),
     SUITE_TEST(an_idle_channel_wakes_no_thread, IN_LATEST, compute_writes),
+    SUITE_TEST(a_cancelled_reader_leaves_the_channel_usable, IN_BOTH_MODES, without_a_driver),
     {0},
 };

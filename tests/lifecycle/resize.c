@@ -177,6 +177,23 @@ static void a_sleeping_reader_applies_the_resize(rig *r) {
     CHECK_OK(waiter_finish(&reader));
 }
 
+static void a_sleeping_reader_applies_another_channels_resize(rig *r) {
+    rig other = *r;
+    rig_create(r);
+    rig_create(&other);
+    waiter reader;
+    waiter_start(&reader, r, false);
+    request size = {other.channel, FPASS_R8, 3, 3};
+    resize(&size);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_OK(rig_write_begin(&other, PATIENCE, &frame));
+    CHECK(has_size(&frame, &size) && !reader.done);
+    CHECK_OK(rig_write_end(&other, &frame));
+    rig_write(r, 1);
+    CHECK_OK(waiter_finish(&reader));
+    fpass_channel_destroy(&other.channel);
+}
+
 /* The old storage is idle, but freeing it may wait for the whole device. */
 static void gl_lets_old_storage_go_beside_a_long_kernel(rig *r) {
     rig_create(r);
@@ -236,6 +253,7 @@ const suite_test resize_tests[] = {
     SUITE_TEST(the_last_frame_repeats_after_a_resize, IN_LATEST, NULL),
     SUITE_TEST(a_writer_waits_for_gl_to_make_the_storage, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(a_sleeping_reader_applies_the_resize, IN_BOTH_MODES, gl_reads),
+    SUITE_TEST(a_sleeping_reader_applies_another_channels_resize, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(gl_lets_old_storage_go_beside_a_long_kernel, IN_LATEST | SURFACES,
                compute_writes_to_gl),
     SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
