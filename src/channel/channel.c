@@ -63,6 +63,7 @@ static fpass_status read_desc(const fpass_channel_desc *desc, pairing *pair, fra
                     desc->flags);
     }
     *pair = (pairing){.endpoint = {desc->writer, desc->reader},
+                      .mode = desc->mode,
                       .access = desc->access,
                       .holdable = desc->flags & FPASS_CHANNEL_HOLDABLE,
                       .slots = desc->slots ? desc->slots : DEFAULT_SLOTS};
@@ -158,11 +159,11 @@ fpass_status channel_unreference(fpass_channel *channel, fpass_status status) {
     return failure_report(&outcome);
 }
 
-static void init_channel(fpass_channel *channel, const pairing *pair, fpass_mode mode) {
+static void init_channel(fpass_channel *channel, const pairing *pair) {
     channel->pair = *pair;
     channel->handles = 1;
     channel->references = 1;
-    channel->ring.mode = mode;
+    channel->ring.mode = pair->mode;
     channel->ring.count = (int)pair->slots;
     pthread_mutex_init(&channel->build_lock, NULL);
     pthread_mutex_init(&channel->lock, NULL);
@@ -206,7 +207,7 @@ fpass_status fpass_channel_create(const fpass_channel_desc *desc, fpass_channel 
         return FAIL_NO_MEMORY();
     }
     made->layout = made->wanted_layout = layout;
-    init_channel(made, &pair, wanted.mode);
+    init_channel(made, &pair);
     fpass_status status = start_channel(made, wanted.route);
     if (status != FPASS_OK) {
         return channel_unreference(made, status);

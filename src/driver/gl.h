@@ -15,8 +15,9 @@
     X(glGetIntegerv)                                                                               \
     X(glFlush)                                                                                     \
     X(glClampColor)                                                                                \
-    X(glGetInteger64i_v) X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync)   \
-        X(glIsSync) X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)       \
+    X(glGetInteger64i_v)                                                                           \
+    X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync) X(glIsSync)            \
+        X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)                   \
             X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures)                   \
                 X(glDeleteTextures) X(glIsTexture) X(glBindTexture) X(glTexParameteri)             \
                     X(glGetTexParameteriv) X(glGetTexLevelParameteriv) X(glTexImage2D)             \
@@ -38,14 +39,14 @@
     X(glBufferStorage)                                                                             \
     X(glMemoryBarrier)                                                                             \
     X(glClearBufferSubData)                                                                        \
-    X(glGetFloatv) X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture)             \
-        X(glDispatchCompute) X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT)                   \
-            X(glCreateMemoryObjectsEXT) X(glDeleteMemoryObjectsEXT)                                \
-                X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT) X(glTexStorageMem2DEXT)     \
-                    X(glBufferStorageMemEXT) X(glGenSemaphoresEXT) X(glDeleteSemaphoresEXT)        \
-                        X(glImportSemaphoreFdEXT) X(glWaitSemaphoreEXT) X(glSignalSemaphoreEXT)    \
-                            X(glCreateSemaphoresNV) X(glSemaphoreParameterivNV)                    \
-                                X(glSemaphoreParameterui64vEXT)
+    X(glGetFloatv)                                                                                 \
+    X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture) X(glDispatchCompute)       \
+        X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT) X(glCreateMemoryObjectsEXT)            \
+            X(glDeleteMemoryObjectsEXT) X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT)     \
+                X(glTexStorageMem2DEXT) X(glBufferStorageMemEXT) X(glGenSemaphoresEXT)             \
+                    X(glDeleteSemaphoresEXT) X(glImportSemaphoreFdEXT) X(glWaitSemaphoreEXT)       \
+                        X(glSignalSemaphoreEXT) X(glCreateSemaphoresNV)                            \
+                            X(glSemaphoreParameterivNV) X(glSemaphoreParameterui64vEXT)
 
 #define GL_DECLARE_FUNCTION(name) __typeof__(name) *name;
 typedef struct gl_driver {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -112,6 +113,22 @@ void os_close(int fd) {
     if (fd >= 0) {
         close(fd);
     }
+}
+
+int os_duplicate(int fd) {
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Duplicates share their status flags, so a change to one shows in the other. */
+bool os_is_duplicate(int fd, int twin) {
+    int flags = fcntl(twin, F_GETFL);
+    if (flags < 0 || fcntl(fd, F_GETFL) != flags) {
+        return false;
+    }
+    fcntl(twin, F_SETFL, flags ^ O_APPEND);
+    bool follows = fcntl(fd, F_GETFL) == (flags ^ O_APPEND);
+    fcntl(twin, F_SETFL, flags);
+    return follows;
 }
 
 void *os_pages_allocate(size_t bytes) {

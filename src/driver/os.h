@@ -33,6 +33,10 @@ int os_flag_open(void);
 void os_flag_set(int flag, bool raised);
 void os_close(int fd);
 
+int os_duplicate(int fd);
+/* Whether `fd` is still the open file that `twin` was duplicated from. */
+bool os_is_duplicate(int fd, int twin);
+
 /* Whole pages, faulted in now so that the first frame is not slow. */
 void *os_pages_allocate(size_t bytes);
 void os_pages_free(void *pages, size_t bytes);

@@ -12,13 +12,14 @@
     X(vkGetPhysicalDeviceFeatures2)                                                                \
     X(vkGetPhysicalDeviceMemoryProperties)                                                         \
     X(vkGetPhysicalDeviceFormatProperties)                                                         \
-    X(vkGetPhysicalDeviceImageFormatProperties2) X(vkGetPhysicalDeviceExternalBufferProperties)    \
-        X(vkCreateDevice) X(vkGetDeviceQueue) X(vkCreateImage) X(vkDestroyImage)                   \
-            X(vkGetImageMemoryRequirements) X(vkBindImageMemory) X(vkCreateBuffer)                 \
-                X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory)          \
-                    X(vkAllocateMemory) X(vkFreeMemory) X(vkGetMemoryFdKHR) X(vkCreateSemaphore)   \
-                        X(vkDestroySemaphore) X(vkGetSemaphoreFdKHR) X(vkSignalSemaphore)          \
-                            X(vkGetSemaphoreCounterValue) X(vkQueueSubmit) X(vkQueueWaitIdle)
+    X(vkGetPhysicalDeviceImageFormatProperties2)                                                   \
+    X(vkGetPhysicalDeviceExternalBufferProperties) X(vkCreateDevice) X(vkGetDeviceQueue)           \
+        X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory)    \
+            X(vkCreateBuffer) X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements)                  \
+                X(vkBindBufferMemory) X(vkAllocateMemory) X(vkFreeMemory) X(vkGetMemoryFdKHR)      \
+                    X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkGetSemaphoreFdKHR)              \
+                        X(vkSignalSemaphore) X(vkGetSemaphoreCounterValue) X(vkQueueSubmit)        \
+                            X(vkQueueWaitIdle)
 
 #define VULKAN_DECLARE_FUNCTION(name) PFN_##name name;
 typedef struct vulkan_driver {

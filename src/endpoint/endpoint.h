@@ -35,7 +35,8 @@ typedef struct memory {
             void *context; /* Of the caller's pointer, if it has one. */
         } cuda;
         struct {
-            void *scratch; /* Tight rows, on the way between an image and padded ones. */
+            void *scratch;   /* Tight rows, on the way between an image and padded ones. */
+            int fd, fd_twin; /* What the import took, and a duplicate to know it by. */
         } opencl;
         struct {
             uint32_t import;

@@ -1,6 +1,8 @@
 /* OpenCL memory: making, importing and copying it. */
 #include "endpoint/opencl.h"
 
+#include "driver/os.h"
+
 static const size_t origin[3] = {0, 0, 0};
 
 static cl_image_format image_format(const plane_layout *plane) {
@@ -104,6 +106,8 @@ fpass_status opencl_import_memory(fpass_endpoint *endpoint, export_handle *handl
     const opencl_endpoint *opencl = (opencl_endpoint *)endpoint;
     const opencl_driver *cl = opencl->cl;
     *made = empty_memory(kind, MEMORY_IMPORTED, plane);
+    made->opencl.fd = handle->fd;
+    made->opencl.fd_twin = os_duplicate(handle->fd);
     cl_mem_properties properties[] = {OPENCL_MEMORY_FD,
                                       (cl_mem_properties)handle->fd,
                                       OPENCL_MEMORY_DEVICES,
@@ -126,6 +130,28 @@ fpass_status opencl_import_memory(fpass_endpoint *endpoint, export_handle *handl
     return FPASS_OK;
 }
 
+static _Thread_local cl_mem last_destroyed;
+
+static void note_destruction(cl_mem object, void *unused) {
+    (void)unused;
+    last_destroyed = object;
+}
+
+/* NVIDIA's driver keeps the descriptor for as long as the object, and then does not always close
+ * it. Once the object is gone, a descriptor that is still the same file has no other owner. */
+static void release_import(const opencl_driver *cl, const memory *plane) {
+    if (plane->object) {
+        last_destroyed = NULL;
+        cl->clSetMemObjectDestructorCallback(plane->object, note_destruction, NULL);
+        cl->clReleaseMemObject(plane->object);
+        if (last_destroyed == plane->object &&
+            os_is_duplicate(plane->opencl.fd, plane->opencl.fd_twin)) {
+            os_close(plane->opencl.fd);
+        }
+    }
+    os_close(plane->opencl.fd_twin);
+}
+
 void opencl_free(fpass_endpoint *endpoint, memory *plane) {
     const opencl_driver *cl = opencl_of(endpoint);
     if (plane->data) {
@@ -133,7 +159,9 @@ void opencl_free(fpass_endpoint *endpoint, memory *plane) {
                                     NULL);
         cl->clFlush(endpoint->service_queue);
     }
-    if (plane->object) {
+    if (plane->origin == MEMORY_IMPORTED) {
+        release_import(cl, plane);
+    } else if (plane->object) {
         cl->clReleaseMemObject(plane->object);
     }
     if (plane->opencl.scratch) {

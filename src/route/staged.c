@@ -173,12 +173,13 @@ static fpass_status give(storage *store, side which, void *queue) {
     return mark_set(store->side[which].endpoint, queue, &store->side[which].mark);
 }
 
-/* What the CPU has written is finished, and can go up while the reader is still busy. */
+/* What the CPU has written is finished, and can go up while the reader is still busy.
+ * Not in LATEST, where it may never be read, and its slot must come free at once. */
 static fpass_status publish(storage *store, void *writer_queue) {
     TRY(give(store, WRITER, writer_queue));
     storage_side *reader = &store->side[READER];
     void *queue = reader->endpoint->upload_queue;
-    if (api_of(store, WRITER) != FPASS_API_CPU || !queue) {
+    if (api_of(store, WRITER) != FPASS_API_CPU || !queue || store->pair.mode == FPASS_LATEST) {
         return FPASS_OK;
     }
     TRY(storage_fill_front(store, queue));

@@ -17,6 +17,7 @@ static inline side other_side(side one) {
 /* What a channel asks of a route. */
 typedef struct pairing {
     fpass_endpoint *endpoint[SIDES];
+    fpass_mode mode;
     fpass_access access;
     bool holdable;
     uint32_t slots;

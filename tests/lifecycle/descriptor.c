@@ -4,6 +4,7 @@
 #include "lifecycle/traffic.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 static int create_with_descriptor(rig *r) {
     int fd = -1;
@@ -68,6 +69,12 @@ static void it_waits_for_the_kernel(rig *r) {
 
 /* The watcher must not be stuck on the first frame. */
 static void a_quick_writer_overtakes_a_slow_one(rig *r) {
+    if (r->writer->api == FPASS_API_OPENCL &&
+        strstr(side_endpoint_info(r->writer).name, "NVIDIA")) {
+        print_message(
+            "skipped: NVIDIA's OpenCL completes no event ahead of another queue's kernel\n");
+        skip();
+    }
     int fd = create_with_descriptor(r);
     fpass_queue quick = queue_create(r->writer);
     fpass_frame first = FPASS_INIT(fpass_frame);
