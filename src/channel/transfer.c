@@ -189,7 +189,7 @@ static fpass_status transfer_frame(fpass_channel *channel, side which, fpass_que
 
 fpass_status fpass_send(fpass_channel *channel, fpass_queue queue, uint64_t timeout_ns,
                         const fpass_memory *source, const fpass_meta *meta) {
-    fpass_frame frame;
+    fpass_frame frame = {0};
     return transfer_frame(channel, WRITER, queue, timeout_ns, source, meta, &frame);
 }
 

@@ -16,20 +16,48 @@
     X(glFlush)                                                                                     \
     X(glClampColor)                                                                                \
     X(glGetInteger64i_v)                                                                           \
-    X(glBindBufferBase) X(glBindBufferRange) X(glUniform2ui) X(glFenceSync) X(glIsSync)            \
-        X(glClientWaitSync) X(glGetIntegeri_v) X(glUseProgram) X(glGetProgramiv)                   \
-            X(glDeleteProgram) X(glDeleteSync) X(glPixelStorei) X(glGenTextures)                   \
-                X(glDeleteTextures) X(glIsTexture) X(glBindTexture) X(glTexParameteri)             \
-                    X(glGetTexParameteriv) X(glGetTexLevelParameteriv) X(glTexImage2D)             \
-                        X(glTexSubImage2D) X(glGetTexImage) X(glReadPixels) X(glGenBuffers)        \
-                            X(glDeleteBuffers) X(glIsBuffer) X(glBindBuffer) X(glBufferData)       \
-                                X(glBufferSubData) X(glGetBufferSubData) X(glCopyBufferSubData)    \
-                                    X(glMapBufferRange) X(glGetBufferParameteri64v)                \
-                                        X(glGenFramebuffers) X(glDeleteFramebuffers)               \
-                                            X(glBindFramebuffer) X(glFramebufferTexture2D)         \
-                                                X(glCheckFramebufferStatus) X(glGenQueries)        \
-                                                    X(glDeleteQueries) X(glQueryCounter)           \
-                                                        X(glGetQueryObjectui64v)
+    X(glBindBufferBase)                                                                            \
+    X(glBindBufferRange)                                                                           \
+    X(glUniform2ui)                                                                                \
+    X(glFenceSync)                                                                                 \
+    X(glIsSync)                                                                                    \
+    X(glClientWaitSync)                                                                            \
+    X(glGetIntegeri_v)                                                                             \
+    X(glUseProgram)                                                                                \
+    X(glGetProgramiv)                                                                              \
+    X(glDeleteProgram)                                                                             \
+    X(glDeleteSync)                                                                                \
+    X(glPixelStorei)                                                                               \
+    X(glGenTextures)                                                                               \
+    X(glDeleteTextures)                                                                            \
+    X(glIsTexture)                                                                                 \
+    X(glBindTexture)                                                                               \
+    X(glTexParameteri)                                                                             \
+    X(glGetTexParameteriv)                                                                         \
+    X(glGetTexLevelParameteriv)                                                                    \
+    X(glTexImage2D)                                                                                \
+    X(glTexSubImage2D)                                                                             \
+    X(glGetTexImage)                                                                               \
+    X(glReadPixels)                                                                                \
+    X(glGenBuffers)                                                                                \
+    X(glDeleteBuffers)                                                                             \
+    X(glIsBuffer)                                                                                  \
+    X(glBindBuffer)                                                                                \
+    X(glBufferData)                                                                                \
+    X(glBufferSubData)                                                                             \
+    X(glGetBufferSubData)                                                                          \
+    X(glCopyBufferSubData)                                                                         \
+    X(glMapBufferRange)                                                                            \
+    X(glGetBufferParameteri64v)                                                                    \
+    X(glGenFramebuffers)                                                                           \
+    X(glDeleteFramebuffers)                                                                        \
+    X(glBindFramebuffer)                                                                           \
+    X(glFramebufferTexture2D)                                                                      \
+    X(glCheckFramebufferStatus)                                                                    \
+    X(glGenQueries)                                                                                \
+    X(glDeleteQueries)                                                                             \
+    X(glQueryCounter)                                                                              \
+    X(glGetQueryObjectui64v)
 
 /* Use each only if its feature below is set. */
 #define GL_OPTIONAL_FUNCTIONS(X)                                                                   \
@@ -40,13 +68,26 @@
     X(glMemoryBarrier)                                                                             \
     X(glClearBufferSubData)                                                                        \
     X(glGetFloatv)                                                                                 \
-    X(glPixelTransferf) X(glCreateShaderProgramv) X(glBindImageTexture) X(glDispatchCompute)       \
-        X(glGetUnsignedBytevEXT) X(glGetUnsignedBytei_vEXT) X(glCreateMemoryObjectsEXT)            \
-            X(glDeleteMemoryObjectsEXT) X(glMemoryObjectParameterivEXT) X(glImportMemoryFdEXT)     \
-                X(glTexStorageMem2DEXT) X(glBufferStorageMemEXT) X(glGenSemaphoresEXT)             \
-                    X(glDeleteSemaphoresEXT) X(glImportSemaphoreFdEXT) X(glWaitSemaphoreEXT)       \
-                        X(glSignalSemaphoreEXT) X(glCreateSemaphoresNV)                            \
-                            X(glSemaphoreParameterivNV) X(glSemaphoreParameterui64vEXT)
+    X(glPixelTransferf)                                                                            \
+    X(glCreateShaderProgramv)                                                                      \
+    X(glBindImageTexture)                                                                          \
+    X(glDispatchCompute)                                                                           \
+    X(glGetUnsignedBytevEXT)                                                                       \
+    X(glGetUnsignedBytei_vEXT)                                                                     \
+    X(glCreateMemoryObjectsEXT)                                                                    \
+    X(glDeleteMemoryObjectsEXT)                                                                    \
+    X(glMemoryObjectParameterivEXT)                                                                \
+    X(glImportMemoryFdEXT)                                                                         \
+    X(glTexStorageMem2DEXT)                                                                        \
+    X(glBufferStorageMemEXT)                                                                       \
+    X(glGenSemaphoresEXT)                                                                          \
+    X(glDeleteSemaphoresEXT)                                                                       \
+    X(glImportSemaphoreFdEXT)                                                                      \
+    X(glWaitSemaphoreEXT)                                                                          \
+    X(glSignalSemaphoreEXT)                                                                        \
+    X(glCreateSemaphoresNV)                                                                        \
+    X(glSemaphoreParameterivNV)                                                                    \
+    X(glSemaphoreParameterui64vEXT)
 
 #define GL_DECLARE_FUNCTION(name) __typeof__(name) *name;
 typedef struct gl_driver {

@@ -29,24 +29,46 @@ typedef cl_command_queue opencl_create_queue(cl_context, cl_device_id, cl_comman
     X(clGetSupportedImageFormats)                                                                  \
     X(clRetainMemObject)                                                                           \
     X(clReleaseMemObject)                                                                          \
-    X(clSetMemObjectDestructorCallback) X(clGetMemObjectInfo) X(clGetImageInfo)                    \
-        X(clEnqueueMigrateMemObjects) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)             \
-            X(clEnqueueFillBuffer) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer)                  \
-                X(clEnqueueCopyBuffer) X(clEnqueueReadBufferRect) X(clEnqueueWriteBufferRect)      \
-                    X(clEnqueueCopyBufferRect) X(clEnqueueReadImage) X(clEnqueueWriteImage)        \
-                        X(clEnqueueCopyImage) X(clEnqueueCopyBufferToImage)                        \
-                            X(clEnqueueCopyImageToBuffer) X(clEnqueueMarkerWithWaitList)           \
-                                X(clEnqueueBarrierWithWaitList) X(clEnqueueNDRangeKernel)          \
-                                    X(clCreateUserEvent) X(clSetUserEventStatus) X(clGetEventInfo) \
-                                        X(clGetEventProfilingInfo) X(clWaitForEvents)              \
-                                            X(clReleaseEvent) X(clCreateProgramWithSource)         \
-                                                X(clBuildProgram) X(clGetProgramBuildInfo)         \
-                                                    X(clReleaseProgram) X(clCreateKernel)          \
-                                                        X(clGetKernelWorkGroupInfo)                \
-                                                            X(clSetKernelArg) X(clReleaseKernel)
+    X(clSetMemObjectDestructorCallback)                                                            \
+    X(clGetMemObjectInfo)                                                                          \
+    X(clGetImageInfo)                                                                              \
+    X(clEnqueueMigrateMemObjects)                                                                  \
+    X(clEnqueueMapBuffer)                                                                          \
+    X(clEnqueueUnmapMemObject)                                                                     \
+    X(clEnqueueFillBuffer)                                                                         \
+    X(clEnqueueReadBuffer)                                                                         \
+    X(clEnqueueWriteBuffer)                                                                        \
+    X(clEnqueueCopyBuffer)                                                                         \
+    X(clEnqueueReadBufferRect)                                                                     \
+    X(clEnqueueWriteBufferRect)                                                                    \
+    X(clEnqueueCopyBufferRect)                                                                     \
+    X(clEnqueueReadImage)                                                                          \
+    X(clEnqueueWriteImage)                                                                         \
+    X(clEnqueueCopyImage)                                                                          \
+    X(clEnqueueCopyBufferToImage)                                                                  \
+    X(clEnqueueCopyImageToBuffer)                                                                  \
+    X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueBarrierWithWaitList)                                                                \
+    X(clEnqueueNDRangeKernel)                                                                      \
+    X(clCreateUserEvent)                                                                           \
+    X(clSetUserEventStatus)                                                                        \
+    X(clGetEventInfo)                                                                              \
+    X(clGetEventProfilingInfo)                                                                     \
+    X(clWaitForEvents)                                                                             \
+    X(clReleaseEvent)                                                                              \
+    X(clCreateProgramWithSource)                                                                   \
+    X(clBuildProgram)                                                                              \
+    X(clGetProgramBuildInfo)                                                                       \
+    X(clReleaseProgram)                                                                            \
+    X(clCreateKernel)                                                                              \
+    X(clGetKernelWorkGroupInfo)                                                                    \
+    X(clSetKernelArg)                                                                              \
+    X(clReleaseKernel)
 
 /* OpenCL 3.0; each may be NULL. */
-#define OPENCL_RECENT_FUNCTIONS(X) X(clCreateBufferWithProperties) X(clCreateImageWithProperties)
+#define OPENCL_RECENT_FUNCTIONS(X)                                                                 \
+    X(clCreateBufferWithProperties)                                                                \
+    X(clCreateImageWithProperties)
 
 #define OPENCL_DECLARE_FUNCTION(name) __typeof__(name) *name;
 typedef struct opencl_driver {

@@ -13,13 +13,27 @@
     X(vkGetPhysicalDeviceMemoryProperties)                                                         \
     X(vkGetPhysicalDeviceFormatProperties)                                                         \
     X(vkGetPhysicalDeviceImageFormatProperties2)                                                   \
-    X(vkGetPhysicalDeviceExternalBufferProperties) X(vkCreateDevice) X(vkGetDeviceQueue)           \
-        X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory)    \
-            X(vkCreateBuffer) X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements)                  \
-                X(vkBindBufferMemory) X(vkAllocateMemory) X(vkFreeMemory) X(vkGetMemoryFdKHR)      \
-                    X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkGetSemaphoreFdKHR)              \
-                        X(vkSignalSemaphore) X(vkGetSemaphoreCounterValue) X(vkQueueSubmit)        \
-                            X(vkQueueWaitIdle)
+    X(vkGetPhysicalDeviceExternalBufferProperties)                                                 \
+    X(vkCreateDevice)                                                                              \
+    X(vkGetDeviceQueue)                                                                            \
+    X(vkCreateImage)                                                                               \
+    X(vkDestroyImage)                                                                              \
+    X(vkGetImageMemoryRequirements)                                                                \
+    X(vkBindImageMemory)                                                                           \
+    X(vkCreateBuffer)                                                                              \
+    X(vkDestroyBuffer)                                                                             \
+    X(vkGetBufferMemoryRequirements)                                                               \
+    X(vkBindBufferMemory)                                                                          \
+    X(vkAllocateMemory)                                                                            \
+    X(vkFreeMemory)                                                                                \
+    X(vkGetMemoryFdKHR)                                                                            \
+    X(vkCreateSemaphore)                                                                           \
+    X(vkDestroySemaphore)                                                                          \
+    X(vkGetSemaphoreFdKHR)                                                                         \
+    X(vkSignalSemaphore)                                                                           \
+    X(vkGetSemaphoreCounterValue)                                                                  \
+    X(vkQueueSubmit)                                                                               \
+    X(vkQueueWaitIdle)
 
 #define VULKAN_DECLARE_FUNCTION(name) PFN_##name name;
 typedef struct vulkan_driver {

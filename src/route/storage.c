@@ -186,11 +186,11 @@ static void drain_untracked_work(storage *store) {
 }
 
 static void free_side(storage_side *own) {
+    mark_destroy(own->endpoint, &own->mark); /* First, since an event may keep memory alive. */
     for (uint32_t index = 0; index < FPASS_MAX_PLANES; index++) {
         memory_free(own->endpoint, &own->front[index]);
         memory_free(own->endpoint, &own->back[index]);
     }
-    mark_destroy(own->endpoint, &own->mark);
 }
 
 void storage_leave_gl(storage *store, side which, bool context_is_current) {

@@ -1,5 +1,7 @@
 #include "support/rig.h"
 
+#include <string.h>
+
 #include "driver/os.h"
 
 void rig_own_sides(rig *self, const side_options *options) {
@@ -30,7 +32,13 @@ fpass_status rig_try_create(rig *self) {
     fpass_channel_destroy(&self->channel);
     side_use(self->writer);
     side_use(self->reader);
-    return fpass_channel_create(&self->desc, &self->channel);
+    fpass_status status = fpass_channel_create(&self->desc, &self->channel);
+    if (status == FPASS_OK) {
+        fpass_channel_info info = FPASS_INIT(fpass_channel_info);
+        CHECK_OK(fpass_channel_get_info(self->channel, &info));
+        self->writer->on_shared = self->reader->on_shared = strcmp(info.route, "shared") == 0;
+    }
+    return status;
 }
 
 void rig_create(rig *self) {

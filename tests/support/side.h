@@ -22,6 +22,7 @@ typedef struct side {
     const opencl_driver *cl;
     void *context;   /* The CUcontext or cl_context, kept alive by the side. */
     void *device_id; /* The cl_device_id. */
+    bool on_shared;  /* Whether its rig's channel took the `shared` route. */
     struct side_state *state;
 } side;
 

@@ -290,7 +290,8 @@ static void opencl_set_gate(side *self, bool open) {
         CHECK_DRIVER(self->cl->clSetUserEventStatus(gate, CL_COMPLETE));
         self->cl->clReleaseEvent(gate);
     }
-    if (self->state->kernel_gate.watch) {
+    /* On `staged` the write that opens a kernel's gate may queue behind the frame's download. */
+    if (self->state->kernel_gate.watch && self->on_shared) {
         set_kernel_gate(self, open);
     } else if (!open) {
         side_close_event_gate(self);
