@@ -3,6 +3,8 @@
 
 #include "driver/os.h"
 
+#include <stdlib.h>
+
 static const size_t origin[3] = {0, 0, 0};
 
 static cl_image_format image_format(const plane_layout *plane) {
@@ -130,24 +132,43 @@ fpass_status opencl_import_memory(fpass_endpoint *endpoint, export_handle *handl
     return FPASS_OK;
 }
 
-static _Thread_local cl_mem last_destroyed;
+enum { DESTRUCTION_POLLS = 1000, DESTRUCTION_POLL_NS = 100000 };
 
-static void note_destruction(cl_mem object, void *unused) {
-    (void)unused;
-    last_destroyed = object;
+/* Of the callback and the thread that waits for it, the second to arrive frees the flag. */
+static bool arrive(atomic_bool *other_came) {
+    bool second = atomic_exchange(other_came, true);
+    if (second) {
+        free(other_came);
+    }
+    return second;
 }
 
-/* NVIDIA's driver keeps the descriptor for as long as the object, and then does not always close
- * it. Once the object is gone, a descriptor that is still the same file has no other owner. */
+static void note_destruction(cl_mem object, void *flag) {
+    (void)object;
+    arrive(flag);
+}
+
+static bool release_and_see_destroyed(const opencl_driver *cl, cl_mem object) {
+    atomic_bool *flag = calloc(1, sizeof *flag);
+    if (!flag ||
+        cl->clSetMemObjectDestructorCallback(object, note_destruction, flag) != CL_SUCCESS) {
+        free(flag);
+        cl->clReleaseMemObject(object);
+        return false;
+    }
+    cl->clReleaseMemObject(object);
+    for (int poll = 0; poll < DESTRUCTION_POLLS && !*flag; poll++) {
+        os_sleep_ns(DESTRUCTION_POLL_NS);
+    }
+    return arrive(flag);
+}
+
+/* NVIDIA's driver keeps the descriptor for as long as the object, and then closes only some.
+ * Once the object is gone, a descriptor that is still the same file has no other owner. */
 static void release_import(const opencl_driver *cl, const memory *plane) {
-    if (plane->object) {
-        last_destroyed = NULL;
-        cl->clSetMemObjectDestructorCallback(plane->object, note_destruction, NULL);
-        cl->clReleaseMemObject(plane->object);
-        if (last_destroyed == plane->object &&
-            os_is_duplicate(plane->opencl.fd, plane->opencl.fd_twin)) {
-            os_close(plane->opencl.fd);
-        }
+    if (plane->object && release_and_see_destroyed(cl, plane->object) &&
+        os_is_duplicate(plane->opencl.fd, plane->opencl.fd_twin)) {
+        os_close(plane->opencl.fd);
     }
     os_close(plane->opencl.fd_twin);
 }
