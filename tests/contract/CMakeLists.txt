@@ -17,8 +17,8 @@ endfunction()
 
 # The cases that have a GL side, again under GLX, and with Mesa held to plain GL 3.3.
 set(gl_cases "*/gl-*" "*-gl/*")
-set(later_extensions buffer_storage query_buffer_object copy_image texture_storage
-                     direct_state_access shader_image_load_store get_texture_sub_image)
+# The test support hides two more.
+set(later_extensions buffer_storage query_buffer_object copy_image shader_image_load_store)
 list(TRANSFORM later_extensions PREPEND -GL_ARB_)
 list(JOIN later_extensions " " later_extensions)
 set(plain_gl FRAMEPASS_TEST_GL33=1 MESA_GL_VERSION_OVERRIDE=3.3

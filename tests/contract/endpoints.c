@@ -70,7 +70,15 @@ static void gl_is_what_the_environment_asks_for(rig *r) {
         assert_int_equal(epoxy_gl_version(), 33);
         CHECK(!epoxy_has_gl_extension("GL_ARB_buffer_storage"));
         CHECK(!epoxy_has_gl_extension("GL_ARB_copy_image"));
-        CHECK(!epoxy_has_gl_extension("GL_ARB_texture_storage"));
+        rig_create(r);
+        fpass_frame frame;
+        CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+        GLint has_texture_storage = GL_TRUE;
+        glBindTexture(GL_TEXTURE_2D, frame.plane[0].texture);
+        glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_IMMUTABLE_FORMAT, &has_texture_storage);
+        glBindTexture(GL_TEXTURE_2D, 0);
+        CHECK(!has_texture_storage);
+        CHECK_OK(fpass_write_cancel(r->channel, &frame));
     }
 }
 

@@ -1,7 +1,9 @@
 #include "support/gl_tools.h"
 #include "support/side_ops.h"
 
+#include <epoxy/egl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PIXEL_FUNCTION                                                                             \
     "uniform uint value;\n"                                                                        \
@@ -56,6 +58,19 @@ static void prepare_context(struct side_state *state) {
     glBlendFunc(GL_ONE, GL_ONE);
 }
 
+/* Mesa always has these two, and told to drop one it drops half-float pixels as well. */
+static const GLubyte *plain_extension(GLenum name, GLuint index) {
+    const char *found = (const char *)glGetStringi(name, index);
+    bool later = strcmp(found, "GL_ARB_texture_storage") == 0 ||
+                 strcmp(found, "GL_ARB_direct_state_access") == 0;
+    return (const GLubyte *)(later ? "" : found);
+}
+
+static void *plain_proc_address(const char *name) {
+    return strcmp(name, "glGetStringi") == 0 ? (void *)plain_extension
+                                             : (void *)eglGetProcAddress(name);
+}
+
 static const char *gl_open(side *self, const side_options *options) {
     const char *why;
     self->gl = gl_context_create(options->profile, &why);
@@ -64,6 +79,9 @@ static const char *gl_open(side *self, const side_options *options) {
     }
     fpass_gl_desc desc = FPASS_INIT(fpass_gl_desc, .log = options->log,
                                     .get_proc_address = options->get_proc_address);
+    if (!desc.get_proc_address && getenv("FRAMEPASS_TEST_GL33")) {
+        desc.get_proc_address = plain_proc_address;
+    }
     CHECK_OK(fpass_gl_open(&desc, &self->endpoint));
     self->state = check_allocate(sizeof *self->state);
     self->state->profile = options->profile;
