@@ -60,7 +60,8 @@ const char gl_cover_vertex_shader[] = "out vec2 at;\n"
                                       "}\n";
 
 static void attach_shader(GLuint program, GLenum stage, const char *defines, const char *text) {
-    const char *parts[] = {"#version 330 core\n", defines, text};
+    const char *parts[] = {
+        stage == GL_COMPUTE_SHADER ? "#version 430 core\n" : "#version 330 core\n", defines, text};
     GLuint shader = glCreateShader(stage);
     glShaderSource(shader, 3, parts, NULL);
     glCompileShader(shader);
@@ -68,14 +69,7 @@ static void attach_shader(GLuint program, GLenum stage, const char *defines, con
     glDeleteShader(shader);
 }
 
-fpass_status gl_program(GLuint *program, const char *defines, const char *vertex,
-                        const char *fragment) {
-    if (*program) {
-        return FPASS_OK;
-    }
-    GLuint built = glCreateProgram();
-    attach_shader(built, GL_VERTEX_SHADER, defines, vertex);
-    attach_shader(built, GL_FRAGMENT_SHADER, defines, fragment);
+static fpass_status link_program(GLuint built, GLuint *program) {
     glLinkProgram(built);
     GLint linked = GL_FALSE;
     glGetProgramiv(built, GL_LINK_STATUS, &linked);
@@ -87,6 +81,23 @@ fpass_status gl_program(GLuint *program, const char *defines, const char *vertex
     }
     *program = built;
     return FPASS_OK;
+}
+
+fpass_status gl_program(GLuint *program, const char *defines, const char *vertex,
+                        const char *fragment) {
+    if (*program) {
+        return FPASS_OK;
+    }
+    GLuint built = glCreateProgram();
+    attach_shader(built, GL_VERTEX_SHADER, defines, vertex);
+    attach_shader(built, GL_FRAGMENT_SHADER, defines, fragment);
+    return link_program(built, program);
+}
+
+fpass_status gl_compute_program(GLuint *program, const char *defines, const char *compute) {
+    GLuint built = glCreateProgram();
+    attach_shader(built, GL_COMPUTE_SHADER, defines, compute);
+    return link_program(built, program);
 }
 
 void gl_reset_state(GLuint vertex_array) {

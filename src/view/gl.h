@@ -33,6 +33,8 @@ extern const char gl_cover_vertex_shader[];
 /* Builds *program unless it is built already. Both shaders get `defines` first. */
 fpass_status gl_program(GLuint *program, const char *defines, const char *vertex,
                         const char *fragment);
+/* Needs GL 4.3. */
+fpass_status gl_compute_program(GLuint *program, const char *defines, const char *compute);
 
 /* Undoes what the caller's own drawing may have set, and binds `vertex_array`. */
 void gl_reset_state(GLuint vertex_array);

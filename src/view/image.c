@@ -4,66 +4,93 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { MAX_TAPS = 8 };
+enum { MAX_TAPS = 8, GROUP_SIDE = 16 };
+
+/* From the viewport's bottom left, 0 to 1, to the first plane and to the others. */
+#define PLACE_CODE                                                                                 \
+    "uniform mat2x3 orientation;\n"                                                                \
+    "uniform vec4 scale, offset;\n"                                                                \
+    "vec4 place(vec2 point) {\n"                                                                   \
+    "    return (vec3(point, 1.0) * orientation).xyxy * scale + offset;\n"                         \
+    "}\n"
+
+/* The colour of the pixel around a place, given the steps to its neighbours. */
+#define SHADE_CODE                                                                                 \
+    "uniform sampler2D planes[3];\n"                                                               \
+    "uniform mat3x4 to_rgb;\n"                                                                     \
+    "uniform ivec2 taps;\n"                                                                        \
+    "uniform vec4 limit;\n"                                                                        \
+    "vec3 fetch(vec4 p) {\n"                                                                       \
+    "#if PLANES == 1\n"                                                                            \
+    "    return texture(planes[0], p.xy).rgb;\n"                                                   \
+    "#elif PLANES == 2\n"                                                                          \
+    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).rg);\n"                  \
+    "#else\n"                                                                                      \
+    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).r,\n"                    \
+    "                texture(planes[2], p.zw).r);\n"                                               \
+    "#endif\n"                                                                                     \
+    "}\n"                                                                                          \
+    "vec4 shade(vec4 at, vec4 across, vec4 up) {\n"                                                \
+    "#if CAREFUL\n"                                                                                \
+    "    vec3 samples = vec3(0.0);\n"                                                              \
+    "    for (int y = 0; y < taps.y; y++)\n"                                                       \
+    "        for (int x = 0; x < taps.x; x++) {\n"                                                 \
+    "            vec2 shift = (vec2(x, y) + 0.5) / vec2(taps) - 0.5;\n"                            \
+    "            samples += fetch(min(at + shift.x * across + shift.y * up, limit));\n"            \
+    "        }\n"                                                                                  \
+    "    samples /= float(taps.x * taps.y);\n"                                                     \
+    "#else\n"                                                                                      \
+    "    vec3 samples = fetch(at);\n"                                                              \
+    "#endif\n"                                                                                     \
+    "    return vec4(vec4(samples, 1.0) * to_rgb, 1.0);\n"                                         \
+    "}\n"
 
 static const char vertex_shader[] =
-    "uniform mat2x3 orientation;\n"
-    "uniform vec4 scale, offset;\n"
-    "out vec4 at;\n" /* In the first plane, and in the others. */
-    "void main() {\n"
-    "    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;\n"
-    "    at = (vec3(corner, 1.0) * orientation).xyxy * scale + offset;\n"
-    "    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);\n"
-    "}\n";
+    PLACE_CODE "out vec4 at;\n"
+               "void main() {\n"
+               "    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;\n"
+               "    at = place(corner);\n"
+               "    gl_Position = vec4(corner * 2.0 - 1.0, 0.0, 1.0);\n"
+               "}\n";
 
 static const char fragment_shader[] =
-    "uniform sampler2D planes[3];\n"
-    "uniform mat3x4 to_rgb;\n"
-    "uniform ivec2 taps;\n"
-    "uniform vec4 limit;\n"
-    "in vec4 at;\n"
-    "out vec4 colour;\n"
-    "vec3 fetch(vec4 p) {\n"
-    "#if PLANES == 1\n"
-    "    return texture(planes[0], p.xy).rgb;\n"
-    "#elif PLANES == 2\n"
-    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).rg);\n"
-    "#else\n"
-    "    return vec3(texture(planes[0], p.xy).r, texture(planes[1], p.zw).r,\n"
-    "                texture(planes[2], p.zw).r);\n"
-    "#endif\n"
-    "}\n"
+    SHADE_CODE "in vec4 at;\n"
+               "out vec4 colour;\n"
+               "void main() { colour = shade(at, dFdx(at), dFdy(at)); }\n";
+
+static const char compute_shader[] = PLACE_CODE SHADE_CODE
+    "layout(local_size_x = GROUP_SIDE, local_size_y = GROUP_SIDE) in;\n"
+    "layout(binding = 0, rgba8) writeonly uniform image2D target;\n"
+    "uniform ivec4 viewport;\n"
     "void main() {\n"
-    "#if CAREFUL\n"
-    "    vec4 across = dFdx(at), up = dFdy(at);\n"
-    "    vec3 samples = vec3(0.0);\n"
-    "    for (int y = 0; y < taps.y; y++)\n"
-    "        for (int x = 0; x < taps.x; x++) {\n"
-    "            vec2 shift = (vec2(x, y) + 0.5) / vec2(taps) - 0.5;\n"
-    "            samples += fetch(min(at + shift.x * across + shift.y * up, limit));\n"
-    "        }\n"
-    "    samples /= float(taps.x * taps.y);\n"
-    "#else\n"
-    "    vec3 samples = fetch(at);\n"
-    "#endif\n"
-    "    colour = vec4(vec4(samples, 1.0) * to_rgb, 1.0);\n"
+    "    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);\n"
+    "    if (any(greaterThanEqual(pixel, viewport.zw))) return;\n"
+    "    vec2 size = 1.0 / vec2(viewport.zw), point = (vec2(pixel) + 0.5) * size;\n"
+    "    vec4 at = place(point);\n"
+    "    imageStore(target, viewport.xy + pixel,\n"
+    "               shade(at, place(point + vec2(size.x, 0.0)) - at,\n"
+    "                     place(point + vec2(0.0, size.y)) - at));\n"
     "}\n";
 
 static fpass_status use_program(image_painter *self, uint32_t planes, bool careful,
                                 const image_program **used) {
     image_program *program = &self->programs[planes - 1][careful];
     if (!program->name) {
-        char defines[64];
-        (void)snprintf(defines, sizeof defines, "#define PLANES %u\n#define CAREFUL %d\n", planes,
-                       careful);
-        CHECK(gl_program(&program->name, defines, vertex_shader, fragment_shader));
+        char defines[96];
+        (void)snprintf(defines, sizeof defines,
+                       "#define PLANES %u\n#define CAREFUL %d\n#define GROUP_SIDE %d\n", planes,
+                       careful, GROUP_SIDE);
+        CHECK(self->computes ? gl_compute_program(&program->name, defines, compute_shader)
+                             : gl_program(&program->name, defines, vertex_shader, fragment_shader));
         program->orientation = glGetUniformLocation(program->name, "orientation");
         program->scale = glGetUniformLocation(program->name, "scale");
         program->offset = glGetUniformLocation(program->name, "offset");
         program->limit = glGetUniformLocation(program->name, "limit");
         program->to_rgb = glGetUniformLocation(program->name, "to_rgb");
         program->taps = glGetUniformLocation(program->name, "taps");
+        program->viewport = glGetUniformLocation(program->name, "viewport");
         glUseProgram(program->name);
         glUniform1iv(glGetUniformLocation(program->name, "planes"), 3, (const GLint[]){0, 1, 2});
     }
@@ -73,6 +100,10 @@ static fpass_status use_program(image_painter *self, uint32_t planes, bool caref
 }
 
 fpass_status image_painter_init(image_painter *self) {
+    /* NVIDIA's data-centre GPUs rasterise on a few of their cores, and compute on all. On llvmpipe
+     * the triangle is twice as fast. */
+    self->computes =
+        epoxy_gl_version() >= 43 && strstr((const char *)glGetString(GL_VENDOR), "NVIDIA");
     glGenSamplers(1, &self->nearest);
     glSamplerParameteri(self->nearest, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glSamplerParameteri(self->nearest, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -191,6 +222,17 @@ static fpass_status check_frame(const fpass_frame *frame, fpass_format_info *for
     return FPASS_OK;
 }
 
+static void compute_pixels(const image_program *program, area fit, const canvas *target) {
+    glUniform4i(program->viewport, fit.x, fit.y, fit.width, fit.height);
+    glBindImageTexture(0, target->texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    glDispatchCompute((GLuint)(fit.width + GROUP_SIDE - 1) / GROUP_SIDE,
+                      (GLuint)(fit.height + GROUP_SIDE - 1) / GROUP_SIDE, 1);
+    glBindImageTexture(0, 0, 0, GL_FALSE, 0, GL_READ_ONLY, GL_R8);
+    /* The picture is next shown, read back, drawn over or replaced. */
+    glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT | GL_TEXTURE_FETCH_BARRIER_BIT |
+                    GL_TEXTURE_UPDATE_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+}
+
 fpass_status image_paint(image_painter *self, const fpass_frame *frame, const canvas *target) {
     fpass_format_info format = FPASS_INIT(fpass_format_info);
     colour_map colours;
@@ -221,7 +263,11 @@ fpass_status image_paint(image_painter *self, const fpass_frame *frame, const ca
         gl_clear_black();
     }
     glViewport(fit.x, fit.y, fit.width, fit.height);
-    gl_cover();
+    if (self->computes) {
+        compute_pixels(program, fit, target);
+    } else {
+        gl_cover();
+    }
     /* A texture that stays bound would outlive its channel. */
     for (uint32_t i = format.planes; i-- > 0;) {
         gl_bind_texture(i, 0);

@@ -6,13 +6,14 @@
 
 typedef struct image_program {
     GLuint name;
-    GLint orientation, scale, offset, limit, to_rgb, taps;
+    GLint orientation, scale, offset, limit, to_rgb, taps, viewport;
 } image_program;
 
 typedef struct image_painter {
     /* By planes, and by whether it is careful: averages several taps, and keeps to a crop. */
     image_program programs[3][2];
     GLuint nearest;
+    bool computes; /* With a compute shader, in place of a triangle. */
 } image_painter;
 
 fpass_status image_painter_init(image_painter *self);

@@ -13,3 +13,7 @@ if(XVFB_RUN)
 endif()
 add_test(NAME view-window COMMAND ${on_xvfb} $<TARGET_FILE:test-view-window>)
 set_tests_properties(view-window PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
+# On NVIDIA's GL, images are drawn by a compute shader. Mesa can pass for it.
+add_test(NAME view-compute-shader COMMAND test-view-offscreen)
+set_tests_properties(view-compute-shader PROPERTIES ENVIRONMENT force_gl_vendor=NVIDIA TIMEOUT 600)
