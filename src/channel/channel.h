@@ -40,12 +40,19 @@ typedef struct watcher {
     bool raised;
 } watcher;
 
+/* A resize's wait for the compute side to have no kernel running. */
+typedef struct lull {
+    mark idle;
+    int missed; /* Times that other work had been queued when the mark was reached. */
+} lull;
+
 struct fpass_channel {
     pairing pair;
     atomic_uint handles;    /* The caller's. */
     atomic_uint references; /* One for all handles, and one for each loan and running call. */
     channel_listing listing[SIDES];
     pthread_mutex_t build_lock; /* One resize, detach or attach at a time. Taken first. */
+    lull lull;                  /* Under the build lock. */
 
     pthread_mutex_t lock; /* Guards everything below. */
     pthread_cond_t changed;
@@ -55,6 +62,7 @@ struct fpass_channel {
     uint32_t generation, copies;
     frame_layout layout, wanted_layout;
     bool resize_pending;
+    uint64_t resize_retry_ns; /* When GL should try a resize again that it put off, or zero. */
     failure resize_failure, failure;
     bool closed;
     bool paused[SIDES]; /* By a detach that is under way. */
@@ -119,6 +127,8 @@ void channel_wait(fpass_channel *channel, uint64_t *polling_since_ns, uint64_t d
 
 /* Off the lock. GL-side, if the channel has one such side. */
 void channel_apply_resize(fpass_channel *channel);
+/* Off the lock, once the resize is made or the channel is freed. */
+void channel_end_lull(fpass_channel *channel);
 
 /* gl_side.c */
 

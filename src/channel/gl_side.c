@@ -23,8 +23,9 @@ fpass_status gl_side_check(fpass_endpoint *gl) {
 
 static fpass_status enter_gl(fpass_endpoint *gl) {
     TRY(gl_side_check(gl));
-    if (gl->has_resizes) {
+    if (gl->has_resizes || gl->has_put_off_resizes) {
         gl->has_resizes = false;
+        gl->has_put_off_resizes = false;
         for (fpass_channel *each = NULL; (each = channel_next_of(gl, each));) {
             channel_apply_resize(each);
         }

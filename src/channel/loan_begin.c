@@ -2,8 +2,9 @@
 #include "channel/loan.h"
 
 #include "driver/os.h"
+#include "endpoint/gl.h"
 
-enum { GL_LOOK_NS = 50000000 };
+enum { GL_LOOK_NS = 50000000, PUT_OFF_LOOK_NS = 1000000 };
 
 typedef struct offer {
     int slot;
@@ -56,20 +57,33 @@ static fpass_status make_offer(fpass_channel *channel, side which, bool out_of_t
     return channel->failure.status == FPASS_OK ? status : failure_report(&channel->failure);
 }
 
+/* The GL side whose chores this thread must do while it waits, or SIDES. One thread may serve both
+ * sides, and then nobody else can make a resize that it put off. */
+static side gl_side_served(fpass_channel *channel, side which) {
+    if (channel_side_is_gl(channel, which)) {
+        return which;
+    }
+    side other = other_side(which);
+    bool put_off = channel->resize_pending && channel->resize_retry_ns;
+    return put_off && gl_check_current(channel->pair.endpoint[other]) == FPASS_OK ? other : SIDES;
+}
+
 /* A waiting GL thread is still the only one that can make storage, for any of the context's
  * channels, or notice that the context is lost. */
 static void wait_once(fpass_channel *channel, side which, uint64_t *polling_since_ns,
                       uint64_t deadline_ns) {
-    if (!channel_side_is_gl(channel, which)) {
+    side gl_side = gl_side_served(channel, which);
+    if (gl_side == SIDES) {
         channel_wait(channel, polling_since_ns, deadline_ns);
         return;
     }
-    if (!channel->pair.endpoint[which]->has_resizes) {
-        uint64_t look_ns = os_deadline(GL_LOOK_NS);
+    const fpass_endpoint *gl = channel->pair.endpoint[gl_side];
+    if (!gl->has_resizes) {
+        uint64_t look_ns = os_deadline(gl->has_put_off_resizes ? PUT_OFF_LOOK_NS : GL_LOOK_NS);
         channel_wait(channel, polling_since_ns, look_ns < deadline_ns ? look_ns : deadline_ns);
     }
     channel_unlock(channel);
-    channel_enter_side(channel, which);
+    channel_enter_side(channel, gl_side);
     channel_lock(channel);
 }
 

@@ -1,14 +1,71 @@
 /* Resizing. Every slot gets new storage at once, and changes over when it comes free. */
 #include "channel/channel.h"
 
+#include "driver/os.h"
 #include "endpoint/gl.h"
+
+enum { MOST_MISSED_LULLS = 3, RETRY_NS = 2000000 };
+
+static fpass_endpoint *endpoint_beside_gl(const fpass_channel *channel) {
+    side gl_side = pairing_gl_side(&channel->pair);
+    return gl_side == SIDES ? NULL : channel->pair.endpoint[other_side(gl_side)];
+}
+
+void channel_end_lull(fpass_channel *channel) {
+    if (endpoint_beside_gl(channel)) {
+        mark_destroy(endpoint_beside_gl(channel), &channel->lull.idle);
+    }
+    channel->lull.missed = 0;
+}
+
+/* This ends, since a writer gets no new frame while a resize is pending. */
+static bool frames_are_unfinished(fpass_channel *channel) {
+    bool unfinished = false;
+    for (int index = 0; index < channel->ring.count; index++) {
+        const channel_slot *slot = &channel->slot[index];
+        unfinished |=
+            !slot->busy && slot->store && storage_poll_compute(slot->store) == FPASS_AGAIN;
+    }
+    return unfinished;
+}
+
+/* Other work may never pause, so after a few tries the resize goes ahead and waits. */
+static bool other_work_is_running(fpass_endpoint *compute, lull *awaited) {
+    return compute->marks_everything_at_once &&
+           (mark_poll(compute, &awaited->idle) == FPASS_AGAIN ||
+            (awaited->missed++ < MOST_MISSED_LULLS && endpoint_is_busy(compute, &awaited->idle)));
+}
+
+/* CUDA waits for running kernels when it imports or registers memory, and in LATEST the GL thread
+ * must not. The channel's lock may be let go. */
+static bool must_put_off(fpass_channel *channel) {
+    fpass_endpoint *compute = endpoint_beside_gl(channel);
+    if (!compute || channel->ring.mode != FPASS_LATEST) {
+        return false;
+    }
+    if (channel_side_is_gl(channel, READER) && frames_are_unfinished(channel)) {
+        return true;
+    }
+    channel_unlock(channel);
+    bool running = other_work_is_running(compute, &channel->lull);
+    channel_lock(channel);
+    return running;
+}
+
+static void put_off(fpass_channel *channel) {
+    channel->resize_retry_ns = os_deadline(RETRY_NS);
+    channel->pair.endpoint[pairing_gl_side(&channel->pair)]->has_put_off_resizes = true;
+    watcher_notify(channel);
+}
 
 /* Under the build lock. The channel's lock is let go while storage is made. */
 static fpass_status build_wanted_layout(fpass_channel *channel) {
     frame_layout layout = channel->wanted_layout;
     const route *way = channel->choice.taken;
     storage *made[FPASS_MAX_SLOTS];
+    channel->resize_retry_ns = 0;
     channel_unlock(channel);
+    channel_end_lull(channel);
     fpass_status status = route_build(way, &channel->pair, &layout, made);
     channel_lock(channel);
     if (status == FPASS_OK) {
@@ -30,6 +87,10 @@ static fpass_status build_wanted_layout(fpass_channel *channel) {
 static fpass_status build_pending(fpass_channel *channel) {
     fpass_status status = FPASS_OK;
     while (channel->resize_pending && !channel_is_detached(channel)) {
+        if (must_put_off(channel)) {
+            put_off(channel);
+            break;
+        }
         status = build_wanted_layout(channel);
     }
     return status;

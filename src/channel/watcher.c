@@ -24,9 +24,10 @@ static bool update_flag(fpass_channel *channel) {
     if (watch->flag < 0) {
         return false;
     }
-    bool gl_has_work = channel->resize_pending && pairing_gl_side(&channel->pair) != SIDES &&
-                       !channel_is_detached(channel);
-    channel->saw_unfinished = false;
+    bool resize_needs_gl = channel->resize_pending && pairing_gl_side(&channel->pair) != SIDES &&
+                           !channel_is_detached(channel);
+    bool gl_has_work = resize_needs_gl && os_now_ns() >= channel->resize_retry_ns;
+    channel->saw_unfinished = resize_needs_gl;
     bool raised = channel->closed || channel->failure.status != FPASS_OK || gl_has_work ||
                   channel_pick_frame(channel, true) != NO_SLOT ||
                   channel->failure.status != FPASS_OK;

@@ -128,6 +128,7 @@ static fpass_status choose_ordinal(const cuda_driver *cu, const fpass_cuda_desc 
 
 static fpass_status create_streams(fpass_endpoint *endpoint) {
     const cuda_driver *cu = cuda_of(endpoint);
+    endpoint->marks_everything_at_once = cu->cuCtxRecordEvent != NULL;
     cu_stream stream = NULL;
     CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
     endpoint->info.queue = fpass_cuda_stream(stream);

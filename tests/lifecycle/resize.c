@@ -194,7 +194,18 @@ static void a_sleeping_reader_applies_another_channels_resize(rig *r) {
     fpass_channel_destroy(&other.channel);
 }
 
-/* The old storage is idle, but freeing it may wait for the whole device. */
+static void gl_goes_on_reading(rig *r, uint32_t seed) {
+    for (int i = 0; i < 3; i++) {
+        fpass_frame frame;
+        CHECK_OK(rig_read_begin(r, i == 0 ? PATIENCE / 100 : 0, &frame));
+        side_check(r->reader, &frame, seed);
+        CHECK_OK(rig_read_end(r, &frame));
+        os_sleep_ns(MOMENT / 2);
+    }
+}
+
+/* The old storage is idle, but freeing it may wait for the whole device. Meanwhile GL asks the
+ * driver whether the third frame has finished. */
 static void gl_lets_old_storage_go_beside_a_long_kernel(rig *r) {
     rig_create(r);
     rig_write(r, 1);
@@ -204,14 +215,67 @@ static void gl_lets_old_storage_go_beside_a_long_kernel(rig *r) {
     side_finish(r->writer);
     census_take(r); /* Waits until the other slots' old storage has gone. */
     stall_start(r->writer);
-    for (int i = 0; i < 3; i++) {
-        fpass_frame frame;
-        CHECK_OK(rig_read_begin(r, i == 0 ? PATIENCE : 0, &frame));
-        side_check(r->reader, &frame, 2);
-        CHECK_OK(rig_read_end(r, &frame));
-        os_sleep_ns(MOMENT / 2);
-    }
+    rig_write(r, 3);
+    gl_goes_on_reading(r, 2);
     stall_end();
+    rig_read(r, 3);
+}
+
+/* The writer's wait, on the same thread, is the only call that follows the kernel. */
+static void resize_during_a_stall(rig *r, bool in_a_frame) {
+    rig_create(r);
+    rig_write(r, 1);
+    rig_read(r, 1);
+    stall_start(r->writer);
+    if (in_a_frame) {
+        rig_write(r, 2);
+    }
+    request size = {r->channel, FPASS_RGBA8, 3, 3};
+    resize(&size);
+    gl_goes_on_reading(r, 1);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_STATUS(rig_write_begin(r, 0, &frame), FPASS_AGAIN);
+    stall_end();
+    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    CHECK(has_size(&frame, &size));
+    CHECK_OK(rig_write_end(r, &frame));
+}
+
+static void gl_resizes_beside_a_long_frame(rig *r) {
+    resize_during_a_stall(r, true);
+}
+
+static void gl_resizes_beside_an_unrelated_kernel(rig *r) {
+    if (!r->writer->cu->cuCtxRecordEvent) {
+        print_message("skipped: this CUDA driver cannot tell whether a context is idle\n");
+        skip();
+    }
+    resize_during_a_stall(r, false);
+}
+
+/* An event loop must neither spin on the descriptor nor sleep through the kernel's end. */
+static void the_descriptor_calls_gl_back_to_a_resize(rig *r) {
+    rig_create(r);
+    int fd = -1;
+    CHECK_OK(fpass_channel_get_fd(r->channel, &fd));
+    stall_start(r->writer);
+    fpass_frame frame = FPASS_INIT(fpass_frame);
+    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    CHECK_OK(fpass_write_cancel(r->channel, &frame));
+    thread_run(resize, &(request){r->channel, FPASS_RGBA8, 3, 3});
+    uint64_t start_ns = os_now_ns();
+    for (int wakes = 0; wakes < 6; wakes++) {
+        CHECK(readable_within(fd, PATIENCE));
+        service_gl(r);
+    }
+    CHECK(os_now_ns() - start_ns >= FPASS_MS(5));
+    stall_end();
+    while (rig_write_begin(r, 0, &frame) == FPASS_AGAIN) {
+        CHECK(readable_within(fd, PATIENCE));
+        service_gl(r);
+    }
+    CHECK(frame.width == 3 && !readable_within(fd, MOMENT));
+    CHECK_OK(rig_write_end(r, &frame));
 }
 
 static void a_refused_resize_keeps_the_old_size(rig *r) {
@@ -246,6 +310,10 @@ static bool only_the_reader_is_gl(const variant *v) {
     return gl_reads(v) && !gl_writes(v);
 }
 
+static bool cuda_writes_to_gl(const variant *v) {
+    return cuda_writes(v) && gl_reads(v);
+}
+
 const suite_test resize_tests[] = {
     SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, EVERY_WAY, NULL),
     SUITE_TEST(frames_on_loan_and_sent_keep_their_size, EVERY_WAY, NULL),
@@ -256,6 +324,9 @@ const suite_test resize_tests[] = {
     SUITE_TEST(a_sleeping_reader_applies_another_channels_resize, IN_FIFO, only_the_reader_is_gl),
     SUITE_TEST(gl_lets_old_storage_go_beside_a_long_kernel, IN_LATEST | SURFACES,
                compute_writes_to_gl),
+    SUITE_TEST(gl_resizes_beside_a_long_frame, IN_LATEST | SURFACES, compute_writes_to_gl),
+    SUITE_TEST(gl_resizes_beside_an_unrelated_kernel, IN_LATEST, cuda_writes_to_gl),
+    SUITE_TEST(the_descriptor_calls_gl_back_to_a_resize, IN_LATEST, compute_writes_to_gl),
     SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
     SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),
     {0},

@@ -125,11 +125,12 @@ fpass_status waiter_finish(waiter *self) {
 static struct {
     side *busy;
     pthread_t owner, guard;
+    uint64_t patience_ns;
     atomic_bool ended, gave_way;
 } stall;
 
 static void *guard_the_stall(void *unused) {
-    uint64_t deadline = os_deadline(full_run() ? PATIENCE / 20 : PATIENCE);
+    uint64_t deadline = os_deadline(stall.patience_ns);
     while (!stall.ended && os_now_ns() < deadline) {
         os_sleep_ns(200000);
     }
@@ -142,7 +143,11 @@ static void *guard_the_stall(void *unused) {
 }
 
 void stall_start(side *busy) {
+    /* The guard must give its verdict before such a gate gives way. */
+    stall.patience_ns = side_gate_needs_the_driver(busy) ? PATIENCE / 5 : PATIENCE;
+    busy->gate_limit_ns = stall.patience_ns * 3 / 2;
     side_close_gate(busy);
+    busy->gate_limit_ns = 0;
     stall.busy = busy;
     stall.owner = pthread_self();
     stall.ended = false;

@@ -34,11 +34,10 @@ kernel void locate(global uint *word, global ulong *place) {
     *place = (ulong)word;
 }
 
-/* Gives way after 90 s, as a CUDA side's gate does. */
-kernel void watch(global ulong *place, uint gate) {
+kernel void watch(global ulong *place, uint gate, ulong limit_ns) {
     volatile global uint *opened = (volatile global uint *)*place;
     ulong start = now_ns();
-    while (*opened < gate && now_ns() - start < 90000000000UL) {
+    while (*opened < gate && now_ns() - start < limit_ns) {
     }
 }
 #else

@@ -147,6 +147,10 @@ void side_close_gate(side *self) {
     ops[self->api]->set_gate(self, false);
 }
 
+bool side_gate_needs_the_driver(const side *self) {
+    return self->api == FPASS_API_OPENCL && self->on_shared;
+}
+
 void side_open_gate(side *self) {
     if (ops[self->api]->set_gate) {
         ops[self->api]->set_gate(self, true);

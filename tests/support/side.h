@@ -20,9 +20,10 @@ typedef struct side {
     gl_context *gl;
     const cuda_driver *cu;
     const opencl_driver *cl;
-    void *context;   /* The CUcontext or cl_context, kept alive by the side. */
-    void *device_id; /* The cl_device_id. */
-    bool on_shared;  /* Whether its rig's channel took the `shared` route. */
+    void *context;          /* The CUcontext or cl_context, kept alive by the side. */
+    void *device_id;        /* The cl_device_id. */
+    bool on_shared;         /* Whether its rig's channel took the `shared` route. */
+    uint64_t gate_limit_ns; /* If set, a gate that needs the driver gives way after this. */
     struct side_state *state;
 } side;
 
@@ -81,6 +82,8 @@ void side_delay(side *self, uint32_t microseconds);
  * which any thread may do. A side has one gate. Opening an open gate does nothing. */
 void side_close_gate(side *self);
 void side_open_gate(side *self);
+/* Such a gate cannot be opened while a free on another thread waits for it. */
+bool side_gate_needs_the_driver(const side *self);
 /* OpenCL: closes the gate with a user event on any device, for a queue that the library is not
  * given. Behind a kernel, NVIDIA's driver may hold up the context's other queues too. */
 void side_close_event_gate(side *self);

@@ -270,7 +270,9 @@ static void set_kernel_gate(side *self, bool open) {
     if (!open) {
         cl_uint number = ++gate->closed;
         gate->is_closed = true;
-        launch(self, gate->watch, 1, 1, (argument[]){ARGUMENT(gate->place), ARGUMENT(number)}, 2);
+        cl_ulong limit_ns = self->gate_limit_ns ? self->gate_limit_ns : FPASS_MS(90000);
+        const argument arguments[] = {ARGUMENT(gate->place), ARGUMENT(number), ARGUMENT(limit_ns)};
+        launch(self, gate->watch, 1, 1, arguments, COUNT_OF(arguments));
     } else if (atomic_exchange(&gate->is_closed, false)) {
         write_gates_opened(self, gate->closed);
     }
