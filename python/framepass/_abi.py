@@ -163,6 +163,7 @@ declare(
     fpass_gl_open=[address, ref(address)],
     fpass_cuda_open=[ref(CudaDesc), ref(address)],
     fpass_endpoint_get_info=[address, ref(EndpointInfo)],
+    fpass_gl_detach=[address, c_uint64],
     fpass_cuda_push=[address],
     fpass_cuda_pop=[address],
     fpass_channel_create=[ref(ChannelDesc), ref(address)],

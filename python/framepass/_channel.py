@@ -18,6 +18,7 @@ from ._strided import Strided
 from ._waiting import is_readable, slices
 
 _MODES = {"fifo": _abi.FIFO, "latest": _abi.LATEST}
+_DETACH_TIMEOUT_NS = 1_000_000_000
 
 
 def _queue(side: _abi.EndpointInfo, stream: Any) -> _abi.Queue:
@@ -72,6 +73,7 @@ class Channel:
         ends = open_pair(str(writer), str(reader))
         desc.writer, desc.reader = (end.pointer for end in ends)
         self._writer, self._reader = (end.info for end in ends)
+        self._gl = next((end for end in ends if end.info.api == _abi.API_GL), None)
         self._is_latest = mode == "latest"
         self._unwanted_repeats = 0
         self._handle: _abi.Handle | None = _abi.Handle(
@@ -90,9 +92,15 @@ class Channel:
             check(core.fpass_channel_close(handle))
 
     def destroy(self) -> None:
-        """Closes the channel, and frees it once its frames and their arrays have gone."""
+        """Closes the channel, and frees it once its frames and their arrays have gone.
+
+        With the GL context current it also leaves that context, which may then be destroyed.
+        """
         with suppress(Error):  # A channel that has failed must still go.
             self.close()
+        # Another thread or an array may drop the last reference, and cannot delete GL's names.
+        if (gl := self._gl) and core.fpass_gl_detach(gl, _DETACH_TIMEOUT_NS) == _abi.OK:
+            self._gl = None
         self._handle = None
         with suppress(Error):
             _cuda.release_finished()

@@ -90,6 +90,11 @@ class Gl:
         with channel.write(timeout=20) as frame:
             self.texture_of(frame).write(np.ascontiguousarray(image))
 
+    def count_names(self):
+        library = ctypes.CDLL("libGL.so.1")
+        tests = library.glIsTexture, library.glIsBuffer
+        return sum(test(name) & 1 for test in tests for name in range(1, 10000))
+
     def buffer_bytes(self, name, count):
         array_buffer, library = 0x8892, ctypes.CDLL("libGL.so.1")
         data = ctypes.create_string_buffer(count)

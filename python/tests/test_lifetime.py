@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,31 @@ def test_a_frame_stays_valid_when_its_channel_is_destroyed():
     with channel.read() as frame:
         channel.destroy()
         assert_same(np.asarray(frame), noise(2, 3, 4))
+
+
+def test_destroy_leaves_no_gl_names_though_an_array_or_a_thread_outlasts_it(gl):
+    before = gl.count_names()
+    with Channel("cpu", "gl", width=3, height=2) as channel, channel.write() as frame:
+        kept = np.asarray(frame)
+        assert gl.count_names() > before
+    assert gl.count_names() == before
+    kept[...] = 1
+
+    with ThreadPoolExecutor(1) as pool:
+        with Channel("cpu", "gl", width=3, height=2) as channel:
+            block = channel.write()
+            pool.submit(block.__enter__).result()
+        assert gl.count_names() == before
+        late = pool.submit(block.__exit__, None, None, None)
+        assert isinstance(late.exception(), framepass.ClosedError)
+
+
+def test_a_gl_frame_stays_valid_when_its_channel_is_destroyed(gl):
+    channel = Channel("cpu", "gl", width=3, height=2)
+    channel.send(noise(2, 3, 4))
+    with channel.read(timeout=20) as frame:
+        channel.destroy()
+        assert gl.texture_of(frame).read() == noise(2, 3, 4).tobytes()
 
 
 def test_the_interpreter_exits_cleanly_with_everything_still_open(run_script):
