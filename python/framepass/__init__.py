@@ -43,4 +43,8 @@ __all__ = [
     "Viewer",
 ]
 
+# Pickles and tracebacks then name no private module.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
 __version__: str = _core.fpass_version().decode()

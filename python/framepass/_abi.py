@@ -240,6 +240,8 @@ def unsigned(name: str, value: int, bits: int = 32) -> int:
 
 
 def c_string(name: str, text: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a str, not {type(text).__name__}")
     if "\0" in text:
         raise InvalidError(f"{name} holds a NUL character")
     return text.encode(errors="replace")

@@ -37,6 +37,15 @@ def _queue_for_array(side: _abi.EndpointInfo, array: Strided, stream: int) -> _a
     return _abi.Queue(_abi.API_CUDA, stream)
 
 
+def _format_for(width: int, height: int, nbytes: int, name: str | None, usual: str) -> Format:
+    """`usual` is the format of an image that names none."""
+    if nbytes and (width or height or name not in (None, "buffer")):
+        raise InvalidError("give width and height for an image, or nbytes for a buffer")
+    if name == "buffer" and not nbytes:
+        raise InvalidError("a buffer needs nbytes")
+    return format_named(("buffer" if nbytes else usual) if name is None else name)
+
+
 class Channel:
     """A ring of slots from a writer to a reader: "cpu", "gl", "cuda" or "cuda:N" each.
 
@@ -60,9 +69,11 @@ class Channel:
     ) -> None:
         if mode not in _MODES:
             raise InvalidError(f"there is no mode {mode!r}; use fifo or latest")
+        if slots == 0:
+            raise InvalidError("slots is 0; give 1 or more, or None for the default")
         desc = _abi.ChannelDesc(
             mode=_MODES[mode],
-            format=format_named(format or ("buffer" if nbytes else "rgba8")).code,
+            format=_format_for(width, height, nbytes, format, "rgba8").code,
             width=unsigned("width", width),
             height=unsigned("height", height),
             bytes=unsigned("nbytes", nbytes, 64),
@@ -223,7 +234,7 @@ class Channel:
             )
         with self.write(timeout=timeout, stream=stream) as frame:
             _transfer.pack_into_frame(image, form, frame._loan.raw, stream)
-            frame.meta = meta or frame.meta
+            frame.meta = Meta() if meta is None else meta
 
     def receive(self, out: Any, *, timeout: float | None = None, stream: Any = None) -> Frame:
         """Copies a frame into an array of packed rows, and returns the frame's description.
@@ -277,12 +288,11 @@ class Channel:
         self, *, width: int = 0, height: int = 0, format: str | None = None, nbytes: int = 0
     ) -> None:
         """Gives a new size, and perhaps format, to the frames that are begun from now on."""
-        if nbytes and (width or height or format):
-            raise InvalidError("give width and height for an image, or nbytes for a buffer")
-        if nbytes:
+        usual = "rgba8" if self.format == "buffer" else self.format
+        code = _format_for(width, height, nbytes, format, usual).code
+        if code == _abi.BUFFER:
             check(core.fpass_channel_resize_buffer(self._live(), unsigned("nbytes", nbytes, 64)))
             return
-        code = format_named(format or self.format).code
         size = unsigned("width", width), unsigned("height", height)
         check(core.fpass_channel_resize(self._live(), code, *size))
 

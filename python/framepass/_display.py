@@ -32,6 +32,10 @@ class Display:
         """Whether this process is a forked child, which has no display thread."""
         return os.getpid() != self._process
 
+    @property
+    def is_this_thread(self) -> bool:
+        return threading.current_thread() is self._thread
+
     def refuse_forked(self) -> None:
         if self.is_inherited:
             raise ForkedError(

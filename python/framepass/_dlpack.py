@@ -9,7 +9,7 @@ from ._errors import InvalidError
 from ._strided import Strided, compact_strides
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
-_READ_ONLY = 1
+_READ_ONLY, _IS_COPIED = 1, 2
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _BOOL = 6
 
@@ -45,15 +45,19 @@ def _dtype_name(tensor: _Tensor) -> str:
     return f"DLPack type {tensor.code} of {tensor.lanes} x {tensor.bits} bits"
 
 
+def export(array: Any, stream: int | None, max_version: tuple[int, int] | None) -> object:
+    try:
+        return array.__dlpack__(stream=stream, max_version=max_version)
+    except TypeError:  # A producer from before DLPack 1.0, such as numpy 1.
+        return array.__dlpack__(stream=stream)
+
+
 def borrow(array: Any, stream: int | None) -> Strided:
     """Has the producer order its work before `stream`, and describes its memory.
 
     The capsule stays unconsumed, so dropping it gives the memory back.
     """
-    try:
-        capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # A producer from before DLPack 1.0.
-        capsule = array.__dlpack__(stream=stream)
+    capsule = export(array, stream, (1, 0))
     name = _python.PyCapsule_GetName(capsule)
     pointer = _python.PyCapsule_GetPointer(capsule, name)
     if name == b"dltensor":
@@ -64,7 +68,9 @@ def borrow(array: Any, stream: int | None) -> Strided:
     else:
         raise InvalidError("the array gave a used DLPack capsule, or one of an unknown version")
     shape = tuple(tensor.shape[: tensor.ndim])
-    itemsize = max(1, tensor.bits // 8)
+    itemsize, odd_bits = divmod(tensor.bits * tensor.lanes, 8)
+    if odd_bits:
+        raise InvalidError(f"the array's samples, {_dtype_name(tensor)}, are not whole bytes")
     if tensor.strides:
         # Wrapped as C would: some producers divide a negative stride as if it had no sign.
         strides = tuple(c_int64(step * itemsize).value for step in tensor.strides[: tensor.ndim])
@@ -77,7 +83,7 @@ def borrow(array: Any, stream: int | None) -> Strided:
         dtype=_dtype_name(tensor),
         itemsize=itemsize,
         device=tensor.device_id if tensor.device_type in (CUDA, CUDA_MANAGED) else None,
-        writable=not flags & _READ_ONLY,
+        writable=not flags & (_READ_ONLY | _IS_COPIED),
         owner=capsule,
     )
 

@@ -60,6 +60,8 @@ class Plane:
     `numpy.asarray`. On a GL side it has a `texture` or a `buffer`.
     """
 
+    __slots__ = ("_index", "_loan")  # So that `frame.tag = 1` fails, and is not lost.
+
     def __init__(self, loan: Loan, index: int) -> None:
         self._loan = loan
         self._index = index
@@ -135,7 +137,7 @@ class Plane:
         if dl_device is not None and tuple(dl_device) != device:
             raise BufferError(f"the frame is on DLPack device {device}, not {tuple(dl_device)}")
         if copy and self._loan.device is None:
-            return np.array(self).__dlpack__(max_version=max_version)
+            return _dlpack.export(np.array(self), None, max_version)
         if copy:
             raise BufferError("a CUDA frame lends only its own memory; clone the tensor")
         if stream != _NO_SYNC:
@@ -155,6 +157,8 @@ class Frame(Plane):
 
     Its description stays readable afterwards.
     """
+
+    __slots__ = ("meta",)
 
     meta: Meta
     """Starts as zero for a writer, who may set it."""

@@ -1,9 +1,11 @@
 """Arrays and streams as each framework holds them. Imports none of the frameworks."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _cuda, _dlpack
 from ._abi import unsigned
@@ -58,9 +60,17 @@ def borrow(array: Any, stream: Any, *, to_write: bool = False) -> tuple[Strided,
         return _borrow_dlpack(array, chosen or LEGACY_STREAM)
     if hasattr(array, "__cuda_array_interface__"):
         return _borrow_cuda_interface(array, chosen)
-    if to_write:
-        raise InvalidError(f"a {type(array).__name__} is not an array that can be written")
-    return from_numpy(np.asarray(array)), LEGACY_STREAM
+    return from_numpy(_as_numpy(array, to_write)), LEGACY_STREAM
+
+
+def _as_numpy(array: Any, to_write: bool) -> NDArray[Any]:
+    """Only of what has a dtype of its own: numpy would guess one for a list, a number or text."""
+    with suppress(TypeError):
+        return np.asarray(memoryview(array))
+    if not to_write and (hasattr(array, "__array__") or hasattr(array, "__array_interface__")):
+        return np.asarray(array)
+    wanted = "an array that can be written" if to_write else "an array"
+    raise InvalidError(f"a {type(array).__name__} is not {wanted}")
 
 
 def _borrow_torch(tensor: Any, chosen: int | None) -> tuple[Strided, int]:
@@ -85,6 +95,8 @@ def _borrow_dlpack(array: Any, stream: int) -> tuple[Strided, int]:
 def _borrow_cuda_interface(array: Any, chosen: int | None) -> tuple[Strided, int]:
     interface = array.__cuda_array_interface__
     dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
+    if interface.get("mask") is not None or not dtype.isnative:
+        raise InvalidError("the array has a mask, or is not in this machine's byte order")
     pointer, read_only = interface["data"]
     memory = Strided(
         pointer=pointer,

@@ -98,21 +98,30 @@ class Mailbox:
         self.posted = 0  # The number of the newest picture.
         self.has_used_cuda = False
         self._lock = threading.Lock()
+        self._posting_threads: set[int] = set()
         self._is_open = True
         self._waiting: Picture | None = None
         self._spares: list[DevicePicture] = []
 
+    @property
+    def is_posting_here(self) -> bool:
+        return threading.get_ident() in self._posting_threads
+
     def post(self, image: Strided, levels: Levels, stream: int) -> bool:
         """False if the mailbox is closed."""
         copy = HostPicture(image, levels) if image.device is None else None
-        with self._lock:
-            if not self._is_open:
-                return False
-            picture = copy or self._paint(image, levels, stream)
-            if isinstance(self._waiting, DevicePicture):
-                self._spares.append(self._waiting)
-            self._waiting = picture
-            self.posted += 1
+        try:
+            self._posting_threads.add(threading.get_ident())
+            with self._lock:
+                if not self._is_open:
+                    return False
+                picture = copy or self._paint(image, levels, stream)
+                if isinstance(self._waiting, DevicePicture):
+                    self._spares.append(self._waiting)
+                self._waiting = picture
+                self.posted += 1
+        finally:
+            self._posting_threads.discard(threading.get_ident())
         return True
 
     def _paint(self, image: Strided, levels: Levels, stream: int) -> DevicePicture:

@@ -62,6 +62,8 @@ def meta_from_c(raw: _abi.Meta) -> Meta:
 
 
 def meta_to_c(meta: Meta | None) -> _abi.Meta:
+    if not isinstance(meta, Meta | None):
+        raise TypeError(f"meta must be a framepass.Meta, not {type(meta).__name__}")
     raw = _abi.Meta()
     for name in _META_NAMES if meta else ():
         value = getattr(meta, name)

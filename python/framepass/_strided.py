@@ -60,6 +60,8 @@ def compact_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
 
 
 def from_numpy(array: NDArray[Any]) -> Strided:
+    if array.dtype.hasobject:
+        raise InvalidError(f"an array of {array.dtype} holds pointers to objects, not samples")
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
         array.flags.writeable = False  # What is written to a copy would be lost.

@@ -68,10 +68,8 @@ def pack_into_frame(image: Strided, form: Format, frame: _abi.Frame, stream: int
 def as_bytes(array: Strided, *, may_copy: bool) -> Strided:
     """The array as one run of bytes, for a buffer."""
     count = math.prod(array.shape) * array.itemsize
-    if count == 0:
-        raise InvalidError("the array is empty; use write(), and set bytes_used to 0")
-    if array.dtype == "object":
-        raise InvalidError("the array holds Python objects, which are not bytes")
+    if count == 0:  # An empty array may have any strides, and no address.
+        array = from_numpy(np.empty(0, np.uint8))
     wanted = compact_strides(array.shape, array.itemsize)
     if any(n > 1 and a != b for n, a, b in zip(array.shape, array.strides, wanted, strict=True)):
         if not may_copy or array.device is not None:

@@ -13,6 +13,7 @@ from ._errors import ClosedError, InvalidError
 from ._frameworks import borrow
 from ._picture import as_image, levels_for
 from ._screen import Screenshot
+from ._waiting import seconds
 
 _TARGETS = {None: _abi.VIEW_AUTO, False: _abi.VIEW_WINDOW, True: _abi.VIEW_OFFSCREEN}
 
@@ -31,8 +32,8 @@ class Viewer:
         size: tuple[int, int] | None = None,
         headless: bool | None = None,
     ) -> None:
-        width, height = size or (0, 0)
-        if size and not (width and height):
+        width, height = (0, 0) if size is None else size
+        if size is not None and not (width and height):
             raise InvalidError(f"size is {size}, which is empty")
         desc = _abi.ViewDesc(
             target=_TARGETS[None if headless is None else bool(headless)],
@@ -91,6 +92,8 @@ class Viewer:
         self._raise_failure()
         if self.closed:
             return False
+        if isinstance(array, list | tuple):
+            array = np.asarray(array)
         source, handle = borrow(array, stream)
         levels = levels_for(source.dtype, value_range)
         image = as_image(source, layout, self._screen.max_side)
@@ -112,11 +115,16 @@ class Viewer:
         With no window there is nothing to wait for, and it returns True at once.
         """
         self._raise_failure()
-        ended = self.headless or self._screen.closed.wait(timeout)
+        limit = seconds(timeout)
+        ended = self.headless or self._screen.closed.wait(limit)
         self._raise_failure()
         return ended
 
     def close(self) -> None:
-        if not self.closed and not self._display.is_inherited:
-            self._display.submit(self._screen.close)
+        """Closes the window. Safe in a finaliser or a signal handler."""
+        if self.closed or self._display.is_inherited:
+            return
+        self._display.submit(self._screen.close)
+        # Either may interrupt the very code that the closing has to wait for.
+        if not (self._display.is_this_thread or self._screen.mailbox.is_posting_here):
             self._screen.closed.wait()

@@ -5,6 +5,8 @@ import os
 
 import numpy as np
 
+from framepass import _dlpack
+
 # name: (channels, dtype, moderngl's dtype)
 FORMATS = {
     "r8": (1, "uint8", "f1"),
@@ -116,3 +118,20 @@ class OnlyDlpack:
         if self.legacy and recent:
             raise TypeError("unexpected keyword")
         return self.array.__dlpack__(stream=stream, **recent)
+
+
+class AlteredDlpack(OnlyDlpack):
+    """Gives flags and types that numpy itself never does."""
+
+    def __init__(self, array, flags=0, **members):
+        super().__init__(array)
+        self.flags, self.members = flags, members
+
+    def __dlpack__(self, stream=None, **recent):
+        capsule = super().__dlpack__(stream, **recent)
+        pointer = _dlpack._python.PyCapsule_GetPointer(capsule, b"dltensor_versioned")
+        managed = _dlpack._Versioned.from_address(pointer)
+        managed.flags = self.flags
+        for name, value in self.members.items():
+            setattr(managed.tensor, name, value)
+        return capsule

@@ -1,11 +1,13 @@
 """Channels between numpy and a real GL context."""
 
+import ctypes
 import select
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import FORMATS, VIEWS, OnlyDlpack, assert_same, noise
+from helpers import FORMATS, VIEWS, AlteredDlpack, OnlyDlpack, assert_same, noise
 
 import framepass
 from framepass import Channel, Meta
@@ -113,6 +115,66 @@ def test_buffers_carry_the_bytes_used(gl):
         assert channel.nbytes == 4000
 
 
+def test_a_buffer_takes_and_fills_whatever_holds_bytes():
+    channel = Channel("cpu", "cpu", nbytes=16)
+    for source, expected in (
+        (b"a\0\0", b"a\0\0"),
+        (b"", b""),
+        (np.empty((0, 3), "float32"), b""),
+        (memoryview(b"abcd")[::2], b"ac"),
+        ((ctypes.c_uint16 * 1)(0x6161), b"aa"),
+        (np.array([1], np.dtype("uint16").newbyteorder()), np.uint16(1).tobytes()),
+    ):
+        out = bytearray(b"." * 16)
+        channel.send(source)
+        assert channel.receive(out).bytes_used == len(expected)
+        assert out == expected.ljust(16, b".")
+
+
+def test_a_buffer_refuses_what_has_no_bytes_of_its_own():
+    channel, record = Channel("cpu", "cpu", nbytes=64), np.zeros(2, [("name", object)])
+    for source in ("abc", [1, 2], 5, None, np.zeros(2, object), record):
+        with pytest.raises(framepass.InvalidError, match=r"not an array|objects"):
+            channel.send(source)
+    channel.send(b"abc")
+    for out, words in ((record, "objects"), (b"....", "read-only"), (bytearray(), "fit")):
+        with pytest.raises(framepass.InvalidError, match=words):
+            channel.receive(out)
+    assert (channel.counters.written, channel.counters.read) == (1, 0)
+
+
+def test_dlpack_samples_are_measured_by_bits_and_lanes():
+    channel, out = Channel("cpu", "cpu", nbytes=8), bytearray(8)
+    samples = np.frombuffer(bytearray(b"abcd"), "uint16")
+    channel.send(AlteredDlpack(samples, bits=8, lanes=2))
+    assert out[: channel.receive(out).bytes_used] == b"abcd"
+    with pytest.raises(framepass.InvalidError, match="whole bytes"):
+        channel.send(AlteredDlpack(samples, bits=4))
+
+
+def test_receive_refuses_a_copy_that_the_producer_made():
+    with pytest.raises(framepass.InvalidError, match="read-only"):
+        small().receive(AlteredDlpack(noise(5, 6, 4), flags=2), timeout=0)
+
+
+@pytest.mark.parametrize("odd", [{"typestr": np.dtype("u2").newbyteorder().str}, {"mask": 1}])
+def test_a_cuda_array_that_would_be_misread_is_refused(odd):
+    interface = {"version": 3, "shape": (5, 6), "typestr": "u2", "data": (256, False), **odd}
+    with pytest.raises(framepass.InvalidError, match="mask, or is not in"):
+        small(format="r16").send(SimpleNamespace(__cuda_array_interface__=interface))
+
+
+def test_resize_goes_between_images_and_buffers():
+    channel = small(format="r8")
+    for options, expected in (
+        ({"width": 2, "height": 3}, ("r8", 2, 0)),
+        ({"nbytes": 9, "format": "buffer"}, ("buffer", 0, 9)),
+        ({"width": 4, "height": 3}, ("rgba8", 4, 0)),
+    ):
+        channel.resize(**options)
+        assert (channel.format, channel.width, channel.nbytes) == expected
+
+
 def test_an_exception_cancels_a_write_and_ends_a_read():
     channel = small(slots=2)
     for _ in range(3):
@@ -129,7 +191,11 @@ def test_bad_meta_cancels_the_write():
     channel = small()
     with pytest.raises(framepass.InvalidError, match=r"meta\.tag"), channel.write() as frame:
         frame.meta.tag = -1
-    assert (channel.counters.cancelled, channel.counters.written) == (1, 0)
+    with pytest.raises(AttributeError, match="tag"), channel.write() as frame:
+        frame.tag = 1
+    with pytest.raises(TypeError, match="Meta, not dict"):
+        channel.send(noise(5, 6, 4), meta={})
+    assert (channel.counters.cancelled, channel.counters.written) == (2, 0)
 
 
 def test_a_worker_thread_feeds_gl_in_order_until_it_closes(gl):
@@ -172,6 +238,11 @@ def test_the_descriptor_says_when_a_frame_waits():
         ({"width": 2**32 + 6}, framepass.LimitError, "too large"),
         ({"width": 6.5}, TypeError, "integer"),
         ({"slots": 65}, framepass.LimitError, "64"),
+        ({"slots": 0}, framepass.InvalidError, "slots"),
+        ({"nbytes": 8}, framepass.InvalidError, "or nbytes"),
+        ({"format": "buffer"}, framepass.InvalidError, "needs nbytes"),
+        ({"format": ""}, framepass.InvalidError, "rgba8"),
+        ({"route": 1}, TypeError, "route must be a str"),
         ({"format": "rgba"}, framepass.InvalidError, "rgba8"),
         ({"mode": "newest"}, framepass.InvalidError, "latest"),
         ({"route": "staged\0x"}, framepass.InvalidError, "NUL"),

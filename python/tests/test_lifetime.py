@@ -137,6 +137,31 @@ def test_the_interpreter_exits_cleanly_with_everything_still_open(run_script):
     assert output == "done\n"
 
 
+def test_a_finaliser_or_a_signal_handler_may_close_a_viewer(run_script):
+    """The collector runs on any thread, and both run between any two lines."""
+    output = run_script("""
+        import faulthandler, sys
+        import framepass
+
+        faulthandler.dump_traceback_later(60, exit=True)
+        viewer = framepass.Viewer(headless=True)
+        viewer._display.submit(viewer.close)
+        viewer._screen.closed.wait()
+
+        def close_under_the_lock(frame, event, argument):
+            if viewer._screen.mailbox._lock.locked():
+                viewer.close()
+            return close_under_the_lock
+
+        viewer = framepass.Viewer(headless=True)
+        sys.settrace(close_under_the_lock)
+        viewer.show([[0.0]])
+        sys.settrace(None)
+        print(viewer._screen.closed.wait())
+    """)
+    assert output == "True\n"
+
+
 def test_viewers_are_refused_once_the_exit_has_closed_them(run_script):
     output = run_script("""
         import atexit

@@ -121,7 +121,7 @@ def test_bad_arrays_name_the_cause_and_leave_the_picture(viewer):
         (image[:0], {}, "empty"),
         (image.astype("int64"), {}, "value_range"),
         (image.astype("complex64"), {}, "complex64"),
-        (None, {}, "object"),
+        (None, {}, "not an array"),
         (image, {"value_range": (0, np.nan)}, "value_range"),
         (np.broadcast_to(0.0, (10**6, 10**6)), {}, "limit"),
     ):
@@ -131,13 +131,15 @@ def test_bad_arrays_name_the_cause_and_leave_the_picture(viewer):
 
 
 def test_bad_sizes_are_refused():
-    for size in ((0, 5), (-1, 5), (16385, 5), (2**32 + 5, 5)):
+    for size in ((0, 5), (-1, 5), (16385, 5), (2**32 + 5, 5), ()):
         with pytest.raises(ValueError):
             framepass.Viewer(size=size, headless=True)
 
 
 def test_a_closed_viewer_ignores_arrays(viewer):
     assert viewer.wait()
+    with pytest.raises(framepass.InvalidError, match="timeout"):
+        viewer.wait(-1)
     viewer.close()
     assert viewer.closed
     assert not viewer.show(noise(5, 6))

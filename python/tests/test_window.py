@@ -68,7 +68,7 @@ def test_escape_closes_only_its_own_window_and_ctrl_c_ends_a_wait(run_script, de
         assert second.show(image) and (second.screenshot() == image).all()
         try:
             threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
-            second.wait()
+            second.wait(float("inf"))
         except KeyboardInterrupt:
             print("interrupted")
     """
