@@ -6,7 +6,9 @@
  *
  * One thread at a time may use a view. A "GL-side" call needs the view's context to
  * be current, and leaves GL's state changed. Open, poll and destroy a window on
- * one thread. fpass_view_last_error, not fpass_last_error, describes failures. */
+ * one thread. fpass_view_last_error, not fpass_last_error, describes failures.
+ *
+ * Later releases may add targets, events, keys and modifiers: ignore those that you do not know. */
 #ifndef FRAMEPASS_VIEW_H
 #define FRAMEPASS_VIEW_H
 
@@ -20,7 +22,7 @@ FPASS_API const char *fpass_view_last_error(void);
 
 typedef int32_t fpass_view_target;
 enum {
-    FPASS_VIEW_AUTO = 0,     /* A window if one can be opened, else offscreen. */
+    FPASS_VIEW_AUTO = 0,     /* A window if one opens, else offscreen; see `log`. */
     FPASS_VIEW_WINDOW = 1,   /* Under X11 or Wayland. */
     FPASS_VIEW_OFFSCREEN = 2 /* On an EGL device: a GPU if there is one. */
 };
@@ -39,7 +41,8 @@ typedef struct fpass_view_desc {
     /* How many presented pictures GL may have unfinished, up to FPASS_MAX_SLOTS.
      * Default: 2 with vsync, and otherwise 16. */
     uint32_t frames_ahead;
-    fpass_log log; /* Also that of the GL endpoint. */
+    /* Also that of the GL endpoint. FPASS_VIEW_AUTO warns here of a display that fails. */
+    fpass_log log;
 } fpass_view_desc;
 
 /* Opens a view with a black picture, and makes its context current on this thread.
@@ -49,8 +52,9 @@ typedef struct fpass_view_desc {
  *   FPASS_ERROR_LIMIT (a side is past FPASS_MAX_SIDE or GL's maximum). */
 FPASS_API fpass_status fpass_view_open(const fpass_view_desc *desc, fpass_view **view);
 
-/* Detaches the GL endpoint, destroys the context and clears the pointer. Channels may
- * outlive the view. Its context must not be current on another thread. Accepts NULL.
+/* Hides the window, detaches the GL endpoint, destroys the context and clears the pointer.
+ * Channels may outlive the view. Its context must not be current on another thread, and the
+ * frames that it holds must have been ended. Accepts NULL.
  *
  * Blocking: as fpass_gl_detach, for up to 10 s. If that fails it leaks the context, so
  *   that memory which is still on loan stays valid. */
@@ -64,6 +68,7 @@ typedef struct fpass_view_info {
     uint32_t fullscreen;
     uint32_t vsync;      /* 1 if the driver agreed to wait for the display. */
     uint32_t refresh_hz; /* Of the window's display; zero if unknown or offscreen. */
+    uint32_t reserved;
 } fpass_view_info;
 
 FPASS_API fpass_status fpass_view_get_info(fpass_view *view, fpass_view_info *info);
@@ -146,8 +151,8 @@ enum {
     FPASS_VIEW_POINTS_GLOW = 1   /* Soft lights that add up. */
 };
 
-/* How points look, and from where. The camera circles `center`. Dragging with the left
- * button changes yaw and pitch, and the wheel changes distance. */
+/* How points look, and from where. The camera circles `center`. While the last draw was of
+ * points, dragging with the left button changes yaw and pitch, and the wheel changes distance. */
 typedef struct fpass_view_scene {
     uint32_t struct_size;
     fpass_view_point_style style;
@@ -166,7 +171,9 @@ typedef int32_t fpass_view_event_type;
 enum {
     FPASS_VIEW_EVENT_CLOSE = 1, /* The user asked to close the window. */
     FPASS_VIEW_EVENT_KEY = 2,   /* A key went down, or repeats. */
-    FPASS_VIEW_EVENT_REDRAW = 3 /* The window was resized or uncovered, or the camera moved. */
+    /* The window was resized or uncovered, or the camera moved. A present only scales the old
+     * picture; a draw follows the new size and camera. */
+    FPASS_VIEW_EVENT_REDRAW = 3
 };
 
 /* A key is the Unicode character that it types without Shift, such as 'f' or ' ', or: */
@@ -189,7 +196,7 @@ enum { FPASS_VIEW_SHIFT = 1, FPASS_VIEW_CONTROL = 2, FPASS_VIEW_ALT = 4 };
 
 typedef struct fpass_view_event {
     uint32_t struct_size;
-    fpass_view_event_type type; /* Ignore those that you do not know. */
+    fpass_view_event_type type;
     uint32_t key;
     uint32_t modifiers;     /* FPASS_VIEW_SHIFT, _CONTROL, _ALT */
     uint32_t repeat;        /* 1 if the key is being held. */

@@ -160,14 +160,15 @@ static bool detach(fpass_view *view) {
 
 /* Leaves `next`, which may be NULL, current. */
 static void tear_down(fpass_view *view, surface *next) {
+    if (view->windowed) {
+        window_hide(view->surface); /* The detach may wait for a long kernel. */
+    }
     bool in_use = view->gl && !detach(view);
     fpass_endpoint_destroy(&view->gl);
     (void)switch_to(NULL);
     if (view->surface && !in_use) {
         unlist_surface(view->surface);
         view->surface->close(view->surface);
-    } else if (view->windowed) {
-        window_hide(view->surface);
     }
     free(view);
     (void)switch_to(next);

@@ -4,6 +4,7 @@
 #include <SDL.h>
 #include <SDL_syswm.h>
 #include <X11/Xutil.h>
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -168,6 +169,45 @@ static void a_window_fits_the_desktop_in_its_own_shape(void **state) {
     assert_in_range(info.height, desktop.w / 16, desktop.w / 16 + 1);
 }
 
+typedef struct slow_writer {
+    Display *display;
+    Window window;
+    fpass_frame frame;
+    bool saw_it_hidden;
+} slow_writer;
+
+static void *write_until_hidden(void *argument) {
+    slow_writer *self = argument;
+    for (int tries = 0; tries < 500 && !self->saw_it_hidden; tries++, usleep(10000)) {
+        XWindowAttributes now;
+        XGetWindowAttributes(self->display, self->window, &now);
+        self->saw_it_hidden = now.map_state == IsUnmapped;
+    }
+    (void)fpass_write_cancel(self->frame.channel, &self->frame);
+    return NULL;
+}
+
+static void the_window_goes_before_the_wait_for_a_writer(void **state) {
+    stage *self = *state;
+    SDL_SysWMinfo system;
+    SDL_VERSION(&system.version);
+    CHECK(SDL_GetWindowWMInfo(current_window(), &system));
+    slow_writer writer = {XOpenDisplay(NULL), system.info.x11.window, FPASS_INIT(fpass_frame),
+                          false};
+    CHECK(writer.display);
+    image black = image_create(FPASS_RGBA8, 4, 4);
+    fpass_channel *channel = stage_send(self, &black);
+    CHECK_OK(fpass_write_begin(channel, FPASS_NO_QUEUE, 0, &writer.frame));
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, write_until_hidden, &writer) == 0);
+    fpass_view_destroy(&self->view);
+    pthread_join(thread, NULL);
+    CHECK(writer.saw_it_hidden);
+    fpass_channel_destroy(&channel);
+    image_free(&black);
+    XCloseDisplay(writer.display);
+}
+
 static void the_program_keeps_its_signals(void **state) {
     (void)state;
     struct sigaction action;
@@ -178,6 +218,12 @@ int main(void) {
     if (!getenv("DISPLAY")) {
         print_message("skipped: set DISPLAY, or run this under xvfb-run\n");
         return 77;
+    }
+    /* A server resets when its last client leaves, and meanwhile turns the next window away. */
+    Display *resident = XOpenDisplay(NULL);
+    if (!resident) {
+        print_error("cannot open the display %s\n", getenv("DISPLAY"));
+        return 1;
     }
     unsetenv("WAYLAND_DISPLAY");
     unsetenv("SDL_VIDEODRIVER");
@@ -190,8 +236,11 @@ int main(void) {
         STAGE_TEST(the_title_is_only_text),
         STAGE_TEST(full_screen_comes_and_goes),
         STAGE_TEST(a_window_fits_the_desktop_in_its_own_shape),
+        STAGE_TEST(the_window_goes_before_the_wait_for_a_writer),
         STAGE_TEST(the_program_keeps_its_signals),
     };
     int failed = cmocka_run_group_tests_name("windows", tests, NULL, NULL);
-    return failed + test_views() + test_images() + test_points() != 0;
+    failed += test_views() + test_images() + test_points();
+    XCloseDisplay(resident);
+    return failed != 0;
 }
