@@ -6,12 +6,20 @@
 #include "particles/worker.h"
 
 #include <epoxy/gl.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define HEADLESS_SECONDS 5.0
 #define DEGREES_A_SECOND 2.5
+#define LAST_LAUNCH_PATIENCE FPASS_MS(1500)
+
+/* What the camera takes in, whatever the picture's shape: this shape, this many degrees high. */
+#define STAGE_ASPECT (16.0 / 9)
+#define STAGE_DEGREES 36.0
 
 typedef struct demo {
     particles_options options;
@@ -51,19 +59,27 @@ static particle_progress progress_since_first_frame(const demo *self) {
     return progress;
 }
 
+/* Such as why there is no window. */
+static void note_warning(void *user, fpass_log_level level, const char *message) {
+    (void)user;
+    if (level == FPASS_LOG_WARNING) {
+        cli_note("%s", message);
+    }
+}
+
 static fpass_status open_view(demo *self) {
     const particles_options *options = &self->options;
     fpass_status status = fpass_view_open(
         &FPASS_INIT(fpass_view_desc, .width = options->width, .height = options->height,
                     .target = options->headless ? FPASS_VIEW_OFFSCREEN : FPASS_VIEW_AUTO,
-                    .title = "framepass particles"),
+                    .title = "framepass particles", .log.write = note_warning),
         &self->view);
     return status != FPASS_OK
                ? status
                : fpass_view_set_scene(self->view,
                                       &FPASS_INIT(fpass_view_scene, .style = FPASS_VIEW_POINTS_GLOW,
                                                   .center = {0.06F, -0.04F, 0}, .pitch = 48,
-                                                  .distance = 1.7F, .field_of_view = 36));
+                                                  .distance = 1.7F));
 }
 
 static int set_up(demo *self) {
@@ -95,8 +111,18 @@ static int set_up(demo *self) {
     return CLI_OK;
 }
 
-static void tear_down(demo *self) {
-    particle_worker_stop(&self->worker);
+/* Only the end of the process stops a launch, and exit handlers would wait for it. */
+static _Noreturn void abandon_launch(int result) {
+    if (result == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        result = cli_fail("cannot write to standard output: %s", strerror(errno));
+    }
+    _Exit(result);
+}
+
+static void tear_down(demo *self, int result) {
+    if (!particle_worker_stop(&self->worker, LAST_LAUNCH_PATIENCE)) {
+        abandon_launch(result);
+    }
     fpass_channel_destroy(&self->channel);
     compute_close(&self->device);
     fpass_view_destroy(&self->view);
@@ -121,7 +147,11 @@ static fpass_status update_scene(demo *self, double elapsed_s) {
     (void)fpass_view_get_scene(self->view, &scene);
     double sparseness = (double)PARTICLES_ON_GPU / self->options.count;
     double size = pow(fmin(sparseness, 64), 0.25);
-    scene.point_size = (float)(size * view_info(self).height / 220);
+    fpass_view_info view = view_info(self);
+    double stage_rows = fmin(view.height, view.width / STAGE_ASPECT);
+    double half_height = tan(STAGE_DEGREES * M_PI / 360) * view.height / stage_rows;
+    scene.field_of_view = (float)fmin(atan(half_height) * 360 / M_PI, 179);
+    scene.point_size = (float)(size * stage_rows / 220);
     scene.brightness = (float)(1.1 * fmin(sparseness, 64) / (size * size));
     scene.yaw = (float)remainder(scene.yaw + DEGREES_A_SECOND * elapsed_s, 360);
     return fpass_view_set_scene(self->view, &scene);
@@ -262,6 +292,6 @@ int particles_command(int argc, char **argv) {
     if (result == CLI_OK) {
         result = run(&self);
     }
-    tear_down(&self);
+    tear_down(&self, result);
     return result;
 }

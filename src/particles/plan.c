@@ -9,7 +9,7 @@
 #define LONGEST_DURATION 0.03
 #define FRAME_MS (1000.0 / 60)
 
-/* Unless a longer one was asked for, so that the program can always be stopped. */
+/* Unless a longer one was asked for, so that the program stops in good order. */
 #define LONGEST_LAUNCH_MS 100.0
 
 step_plan plan_step(step_timing wanted, int units_in_substep, double unit_ms) {

@@ -21,7 +21,7 @@ struct particle_worker {
     uint16_t encounters;
 
     pthread_t thread;
-    atomic_bool stopping;
+    atomic_bool stopping, ended;
     pthread_mutex_t lock;
     particle_progress progress;
 };
@@ -136,6 +136,7 @@ static void *run(void *argument) {
         pthread_mutex_unlock(&self->lock);
         (void)fpass_channel_close(self->channel);
     }
+    atomic_store(&self->ended, true);
     return NULL;
 }
 
@@ -166,15 +167,23 @@ fpass_status particle_worker_start(compute *device, fpass_channel *channel, uint
     return FPASS_OK;
 }
 
-void particle_worker_stop(particle_worker **stopped) {
+bool particle_worker_stop(particle_worker **stopped, uint64_t timeout_ns) {
     particle_worker *self = *stopped;
-    if (self) {
-        atomic_store(&self->stopping, true);
-        (void)fpass_channel_close(self->channel);
-        pthread_join(self->thread, NULL);
-        dispose(self);
-        *stopped = NULL;
+    if (!self) {
+        return true;
     }
+    atomic_store(&self->stopping, true);
+    (void)fpass_channel_close(self->channel);
+    for (uint64_t deadline = os_deadline(timeout_ns); !atomic_load(&self->ended);) {
+        if (os_now_ns() >= deadline) {
+            return false;
+        }
+        os_sleep_ns(FPASS_MS(1));
+    }
+    pthread_join(self->thread, NULL);
+    dispose(self);
+    *stopped = NULL;
+    return true;
 }
 
 particle_progress particle_worker_progress(particle_worker *self) {

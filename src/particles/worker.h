@@ -12,8 +12,9 @@ typedef struct particle_worker particle_worker;
 fpass_status particle_worker_start(compute *device, fpass_channel *channel, uint32_t count,
                                    step_timing timing, particle_worker **started);
 
-/* Closes the channel, and waits for the launch that is running. Accepts NULL. */
-void particle_worker_stop(particle_worker **stopped);
+/* Closes the channel, and waits for the launch that is running. Gives false if that outlasts the
+ * timeout; the thread then still uses the device and the channel. Accepts NULL. */
+bool particle_worker_stop(particle_worker **stopped, uint64_t timeout_ns);
 
 typedef struct particle_progress {
     uint64_t steps, launches;     /* Finished steps, and their launches of the gravity kernel. */

@@ -42,10 +42,29 @@ def test_draws_two_galaxies_and_reports(framepass, tmp_path):
     assert light[0, 0] < 60
 
 
+def test_a_tall_picture_holds_both_galaxies(framepass, tmp_path):
+    shot = tmp_path / "shot.png"
+    framepass.json(*ON_CPU, "--size", "160x320", "--seconds", 0.01, "--screenshot", shot)
+    light = picture(shot).sum(axis=2)
+    assert light[:, 20:70].max() > 600 and light[:, 110:150].max() > 600
+
+
 def test_drawing_goes_on_while_a_step_runs(framepass):
     report = framepass.json(*ON_CPU, "--seconds", 1, "--step-ms", 60000, "--slice-ms", 20)
     assert report["steps"] == 0
     assert report["frames_shown"] >= 2
+
+
+def test_the_end_does_not_wait_out_a_long_launch(framepass):
+    result = framepass(*ON_CPU, "--seconds", 0.2, "--step-ms", 60000, timeout=30)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "0 steps" in result.stdout
+
+
+def test_a_display_that_fails_is_named(framepass):
+    result = framepass(*ON_CPU, "--seconds", 0.01, env={"SDL_VIDEODRIVER": "missing"})
+    assert result.returncode == 0
+    assert result.stderr.count("\n") == 1 and "cannot open the display" in result.stderr
 
 
 @pytest.mark.parametrize("count", [1, 2, 129])
