@@ -2,6 +2,8 @@
 #include "doctor/doctor.h"
 #include "cli/cli.h"
 
+#include <stdlib.h>
+
 static const char help[] =
     "Usage: framepass doctor [OPTION...]\n\n"
     "Lists the OpenGL renderer and the CUDA and OpenCL devices. Tries every route of each with\n"
@@ -13,18 +15,35 @@ static const char help[] =
     "  -h, --help  Print this\n\n"
     "Exit status: 0 if any route works, and otherwise 1.\n";
 
+typedef struct warning {
+    char text[768];
+} warning;
+
+static void keep_first_warning(void *user, fpass_log_level level, const char *message) {
+    warning *kept = user;
+    if (level == FPASS_LOG_WARNING && !kept->text[0]) {
+        (void)snprintf(kept->text, sizeof kept->text, "%s", message);
+    }
+}
+
 static json_t *examine(bool headless) {
+    warning first = {""};
     fpass_view_desc desc =
         FPASS_INIT(fpass_view_desc, .target = headless ? FPASS_VIEW_OFFSCREEN : FPASS_VIEW_AUTO,
-                   .width = 320, .height = 180, .title = "framepass doctor");
+                   .width = 320, .height = 180, .title = "framepass doctor",
+                   .log = {.write = keep_first_warning, .user = &first});
     fpass_view *view = NULL;
     fpass_view_info info = FPASS_INIT(fpass_view_info);
     bool opened =
         fpass_view_open(&desc, &view) == FPASS_OK && fpass_view_get_info(view, &info) == FPASS_OK;
     doctor_gl gl = {info.gl, opened ? NULL : fpass_view_last_error(),
                     info.target == FPASS_VIEW_WINDOW};
+    if (opened && !gl.window && first.text[0]) {
+        gl.why_not = first.text;
+    }
     json_t *report = doctor_examine(&gl);
     fpass_view_destroy(&view);
+    json_object_set_new(report, "forced_route", cli_json_text(getenv("FRAMEPASS_ROUTE")));
     return report;
 }
 

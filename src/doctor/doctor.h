@@ -12,11 +12,12 @@
 /* The OpenGL context to examine, which is current. */
 typedef struct doctor_gl {
     fpass_endpoint *endpoint; /* NULL if there is none. */
-    const char *why_not;
+    const char *why_not;      /* Why there is none, or why the display gave no window. */
     bool window;
 } doctor_gl;
 
-/* Lists the devices and tries every route. Gives what `--json` prints, or NULL. */
+/* Lists the devices and tries every route. Gives what `--json` prints but for
+ * `forced_route`, or NULL. */
 json_t *doctor_examine(const doctor_gl *gl);
 void doctor_print(FILE *out, const json_t *report);
 

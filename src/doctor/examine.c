@@ -2,7 +2,6 @@
 
 #include "bench/stall.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Well short of the two seconds after which a display's watchdog ends a kernel. */
@@ -165,8 +164,7 @@ json_t *doctor_examine(const doctor_gl *gl) {
     try_pair(&e, e.cpu, e.gl);
     fpass_endpoint_destroy(&e.cpu.endpoint);
     json_t *time_slicing = examine_time_slicing(&e);
-    return json_pack("{s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o?}", "version", fpass_version(),
-                     "works", e.works, "gl", describe_gl(gl), "cuda", cuda, "opencl", opencl,
-                     "pairs", e.pairs, "time_slicing", time_slicing, "forced_route",
-                     json_string(getenv("FRAMEPASS_ROUTE")));
+    return json_pack("{s:s, s:b, s:o, s:o, s:o, s:o, s:o}", "version", fpass_version(), "works",
+                     e.works, "gl", describe_gl(gl), "cuda", cuda, "opencl", opencl, "pairs",
+                     e.pairs, "time_slicing", time_slicing);
 }

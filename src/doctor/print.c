@@ -23,6 +23,9 @@ static void print_gl(FILE *out, const json_t *gl) {
     if (text_of(gl, "uuid")) {
         (void)fprintf(out, "%12sUUID %s\n", "", text_of(gl, "uuid"));
     }
+    if (text_of(gl, "reason")) {
+        (void)fprintf(out, "%12sno window: %s\n", "", text_of(gl, "reason"));
+    }
 }
 
 static void print_devices(FILE *out, const char *title, const json_t *api) {
@@ -76,6 +79,26 @@ static void print_pair(FILE *out, const json_t *pair, json_t *notes) {
     (void)fprintf(out, "\n");
 }
 
+static bool is_route(const char *name) {
+    uint32_t index = 0;
+    while (fpass_route_name(index) && strcmp(fpass_route_name(index), name) != 0) {
+        index++;
+    }
+    return fpass_route_name(index) != NULL;
+}
+
+static void print_forced_route(FILE *out, const char *forced) {
+    if (!forced || !forced[0] || strcmp(forced, "auto") == 0) {
+        return;
+    }
+    (void)fprintf(out,
+                  is_route(forced)
+                      ? "  FRAMEPASS_ROUTE is set: channels with GL use '%s', or fail.\n"
+                      : "  FRAMEPASS_ROUTE is '%s', which is no route, so channels with GL fail; "
+                        "unset it.\n",
+                  forced);
+}
+
 static void print_routes(FILE *out, const json_t *report) {
     (void)fprintf(out, "\nRoutes, fastest first; each was tried with real frames\n");
     const json_t *pairs = json_object_get(report, "pairs");
@@ -93,11 +116,7 @@ static void print_routes(FILE *out, const json_t *report) {
         (void)fprintf(out, "  [%d] %s\n", (int)json_integer_value(value), reason);
     }
     json_decref(notes);
-    const char *forced = text_of(report, "forced_route");
-    if (forced && forced[0] && strcmp(forced, "auto") != 0) {
-        (void)fprintf(out, "  FRAMEPASS_ROUTE is set: channels with GL use '%s', or fail.\n",
-                      forced);
-    }
+    print_forced_route(out, text_of(report, "forced_route"));
 }
 
 void doctor_print(FILE *out, const json_t *report) {

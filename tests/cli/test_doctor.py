@@ -122,6 +122,19 @@ def test_a_forced_route_is_named_and_hides_no_other(framepass, report):
     assert forced["pairs"] == report["pairs"]
 
 
+def test_a_forced_route_that_does_not_exist_is_called_so(framepass):
+    text = framepass("doctor", env=NO_COMPUTE | {"FRAMEPASS_ROUTE": "caf\udce9"}).stdout
+    assert "FRAMEPASS_ROUTE is 'caf\ufffd', which is no route" in text
+
+
+def test_a_display_that_fails_is_reported(framepass, report):
+    env = NO_COMPUTE | {"SDL_VIDEODRIVER": "missing"}
+    gl = framepass.json("doctor", env=env)["gl"]
+    assert gl["context"] == "offscreen" and "cannot open the display" in gl["reason"]
+    assert f"no window: {gl['reason']}" in framepass("doctor", env=env).stdout
+    assert report["gl"]["reason"] is None
+
+
 def test_it_examines_the_display_unless_headless(framepass, display):
     env = display | NO_COMPUTE
     assert framepass.json("doctor", env=env)["gl"]["context"] == "window"
