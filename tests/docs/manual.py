@@ -39,9 +39,9 @@ def prose(page):
     return FENCE.sub("", page.read_text())
 
 
-def framepass(*words, cwd=None):
+def framepass(*words):
     command = [BUILD / "framepass", *words]
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     return result.stdout
 

@@ -1,18 +1,9 @@
 """The reference pages say what the headers and the command say, and links lead somewhere."""
 
-import json
 import re
 
 import pytest
-from manual import FLAG, PAGES, ROOT, flags_of, framepass, prose, subcommands
-
-QUICK_RUNS = {
-    "play": ["--headless", "--unpaced", "--frames", "2"],
-    "convert": ["in.y4m", "out.y4m"],
-    "particles": ["--headless", "--count", "64", "--seconds", "0.2"],
-    "doctor": [],
-    "bench": ["--method", "staged", "--size", "64x64", "--repeats", "1", "--kernel-ms", "1"],
-}
+from manual import FLAG, PAGES, ROOT, flags_of, prose, subcommands
 
 
 def anchors(page):
@@ -25,12 +16,6 @@ def cli_section(name):
     sections = (ROOT / "docs/cli.md").read_text().split("\n## ")
     (section,) = (section for section in sections if section.startswith(f"{name}\n"))
     return section + "".join(map(cli_section, re.findall(r"\[([^]]+)\]\(#", section)))
-
-
-def keys_in(value):
-    if isinstance(value, dict):
-        return set(value) | keys_in(list(value.values()))
-    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
 
 
 def header_text():
@@ -63,8 +48,10 @@ def test_every_subcommand_has_the_flags_of_its_help():
         assert set(FLAG.findall(" ".join(rows))) == flags_of(name) - {"--help"}, name
 
 
-@pytest.mark.parametrize("name", QUICK_RUNS)
-def test_every_json_key_is_described(name, tmp_path):
-    (tmp_path / "in.y4m").write_bytes(b"YUV4MPEG2 W16 H16 F25:1 It C420\nFRAME\n" + bytes(384))
-    report = json.loads(framepass(name, *QUICK_RUNS[name], "--json", cwd=tmp_path))
-    assert keys_in(report) - set(re.findall(r"`(\w+)`", cli_section(name))) == set()
+def test_every_json_key_is_described():
+    """tests/released holds that record against what the command prints."""
+    record = (ROOT / "tests/released/reports.txt").read_text()
+    for name in subcommands():
+        keys = set(re.findall(r"\w+", " ".join(re.findall(rf"^{name} (.*):", record, re.M))))
+        assert keys
+        assert keys - set(re.findall(r"`(\w+)`", cli_section(name))) == set(), name
