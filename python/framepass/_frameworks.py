@@ -53,6 +53,10 @@ def borrow(array: Any, stream: Any, *, to_write: bool = False) -> tuple[Strided,
     if _is(array, "jax", "Array"):
         if to_write:
             raise InvalidError("JAX arrays cannot be written; use read() and from_dlpack")
+        if not hasattr(array, "__dlpack_device__"):
+            raise InvalidError(
+                "a traced JAX array has no values; pass it outside jit, grad or vmap"
+            )
         if array.__dlpack_device__()[0] == _dlpack.CUDA:
             # JAX may not donate a buffer that is lent out, and a training step does donate.
             array = array.copy()

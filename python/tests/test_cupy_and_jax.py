@@ -120,3 +120,8 @@ def test_jax_arrays_are_shown_and_may_then_be_donated(jax, viewer):
         viewer.show(other)
         expected = as_shown(np.asarray(other).astype(float).transpose(1, 2, 0))
         assert_within_one(viewer.screenshot(), expected)
+
+
+def test_a_traced_jax_array_names_the_cause(jax, viewer):
+    with pytest.raises(framepass.InvalidError, match="outside jit"):
+        jax.jit(viewer.show)(np.ones((5, 6), "float32"))
