@@ -26,10 +26,11 @@ class Error : public std::runtime_error {
     fpass_status status_;
 };
 
-/* Throws a C call's failure, and returns any other status. */
-inline fpass_status check(fpass_status status) {
+/* Throws a C call's failure, and returns any other status. For a call of the view,
+ * `describe` is fpass_view_last_error. */
+inline fpass_status check(fpass_status status, const char *(*describe)() = fpass_last_error) {
     if (status < 0) {
-        throw Error(status, fpass_last_error());
+        throw Error(status, describe());
     }
     return status;
 }

@@ -151,6 +151,15 @@ static void failures_are_thrown(void **) {
     assert_int_equal(status_thrown_by([] { fpass::Endpoint().info(); }), FPASS_ERROR_INVALID);
 }
 
+static void check_takes_another_librarys_sentence(void **) {
+    try {
+        fpass::check(FPASS_ERROR_LIMIT, [] { return "the view's"; });
+        fail();
+    } catch (const fpass::Error &error) {
+        assert_string_equal(error.what(), "the view's");
+    }
+}
+
 static void a_frame_and_a_share_outlive_the_first_owner(void **) {
     auto channel = make_channel();
     auto shared = channel.share();
@@ -193,6 +202,7 @@ int main() {
         cmocka_unit_test(a_refused_end_does_not_lose_the_slot),
         cmocka_unit_test(not_yet_and_closed_are_not_thrown),
         cmocka_unit_test(failures_are_thrown),
+        cmocka_unit_test(check_takes_another_librarys_sentence),
         cmocka_unit_test(a_frame_and_a_share_outlive_the_first_owner),
         cmocka_unit_test(send_wakes_the_descriptor_and_receive_copies),
     };
