@@ -10,6 +10,7 @@ from packaging_steps import (
     PASSED,
     ROOT,
     VERSION,
+    attempt,
     build_app,
     configure_app,
     documented_cmake,
@@ -104,6 +105,16 @@ def test_the_examples_build_alone(deb_prefix, tmp_path):
     run("cmake", "-S", ROOT / "examples", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={deb_prefix}")
     run("cmake", "--build", tmp_path, "--target", "example-opencl")
     assert "reached GL" in run(tmp_path / "opencl")
+
+
+def test_the_examples_configure_without_glfw_and_opencl(deb_prefix, tmp_path):
+    (tmp_path / "epoxy.pc").write_text("Name: epoxy\nDescription: All there is\nVersion: 1\n")
+    flags = f"-DCMAKE_PREFIX_PATH={deb_prefix}", "-DCMAKE_CUDA_COMPILER=NOTFOUND"
+    words = "cmake", "-S", ROOT / "examples", "-B", tmp_path / "build", *flags
+    result = attempt(*words, PKG_CONFIG_LIBDIR=tmp_path, PKG_CONFIG_PATH="")
+    assert result.returncode == 0, result.stderr
+    assert "Skipping worker_glfw" in result.stderr
+    assert "Skipping opencl" in result.stderr
 
 
 def test_the_main_job(prefix, tmp_path):
