@@ -3,6 +3,7 @@
 #include "driver/os.h"
 #include "video/cadence.h"
 #include "video/nvdec.h"
+#include "video/slices.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ struct decoder {
     decoder_choice choice;
     decoder_counters *counters;
     AVCodecContext *codec;
+    thread_pool *slices; /* May be NULL. */
     atomic_bool left_nvdec;
     cadence times;
     uint16_t serial;
@@ -108,7 +110,11 @@ static bool open_codec(decoder *self, compute *device) {
     }
     job_forget_av_log();
     int error = avcodec_open2(context, codec, NULL);
-    return error >= 0 || job_fail_av(self->job, error, "cannot decode %s", self->source->name);
+    if (error < 0) {
+        return job_fail_av(self->job, error, "cannot decode %s", self->source->name);
+    }
+    self->slices = slices_take_over(context);
+    return true;
 }
 
 decoder *decoder_open(video_job *job, const input_info *source, demux *packets,
@@ -137,6 +143,7 @@ void decoder_close(decoder **closed) {
     if (*closed) {
         av_frame_free(&(*closed)->held);
         avcodec_free_context(&(*closed)->codec);
+        thread_pool_destroy((*closed)->slices);
         free(*closed);
         *closed = NULL;
     }

@@ -2,17 +2,15 @@
 #include "kernels/compute/backend.h"
 #include "kernels/compute/pool.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_THREADS = 32, PARTS_PER_THREAD = 4, MIN_BAND = 8, MIN_SPAN = 64, CACHE_LINE = 64 };
 
 static fpass_status cpu_open(compute *self) {
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int cores = thread_pool_cores();
     self->units = (uint32_t)(cores < MAX_THREADS ? cores : MAX_THREADS);
-    self->pool = thread_pool_create((int)self->units);
+    self->pool = thread_pool_create("fpass-kernel", (int)self->units, 0);
     return self->pool ? FPASS_OK : COMPUTE_NO_MEMORY();
 }
 

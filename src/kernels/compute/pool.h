@@ -2,10 +2,17 @@
 #ifndef FRAMEPASS_KERNELS_COMPUTE_POOL_H
 #define FRAMEPASS_KERNELS_COMPUTE_POOL_H
 
+#include <stdint.h>
+
 typedef struct thread_pool thread_pool;
 
-/* `threads` counts the caller of thread_pool_run. NULL if memory is short. */
-thread_pool *thread_pool_create(int threads);
+/* How many cores this process may use. */
+int thread_pool_cores(void);
+
+/* `threads` counts the caller of thread_pool_run. A thread with nothing to do stays awake for
+ * `linger_ns`, which pays where jobs are short and come back to back. NULL if memory is short. */
+thread_pool *thread_pool_create(const char *name, int threads, uint64_t linger_ns);
+/* Accepts NULL. */
 void thread_pool_destroy(thread_pool *pool);
 
 /* Calls run(job, part) for each part, and returns when all have ended. Jobs take turns. */
