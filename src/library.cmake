@@ -36,7 +36,9 @@ add_library(framepass-objects OBJECT
   route/exporter.c
   route/exporter_memory.c
   route/janitor.c
+  route/lull.c
   route/mapped.c
+  route/rescue.c
   route/routes.c
   route/shared.c
   route/staged.c

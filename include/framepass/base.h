@@ -20,7 +20,9 @@
  * means the default.
  *
  *   fpass_frame frame = FPASS_INIT(fpass_frame);
- *   fpass_cuda_open(&FPASS_INIT(fpass_cuda_desc, .beside = gl), &cuda);    (C only) */
+ *   fpass_cuda_open(&FPASS_INIT(fpass_cuda_desc, .beside = gl), &cuda);    (C only)
+ *
+ * fpass_sized and FPASS_INIT_WITH serve the macro, and are not for direct use. */
 #ifdef __cplusplus
 extern "C++" template <class Struct> inline Struct fpass_sized() {
     Struct value = Struct();

@@ -74,12 +74,13 @@ FPASS_API fpass_status fpass_channel_close(fpass_channel *channel);
 /* Every frame that a writer begins after this returns has the new format and size.
  * Frames on loan and frames already sent keep theirs.
  *
- * Off the GL thread, the storage is made by the next GL-side call, and writers get
- * FPASS_AGAIN until then. If it cannot be made, the old size stays, and this call
- * or else the next fpass_write_begin returns the failure.
+ * Off the GL thread, the storage is made by the next GL-side call. In LATEST, a GL-side call,
+ * this one included, leaves it to a later one while a kernel runs, so keep making them.
+ * Writers get FPASS_AGAIN until then. If it cannot be made, the old size stays, and this
+ * call or else the next fpass_write_begin returns the failure.
  *
- * Blocking: CUDA waits for running kernels when it imports or registers new storage,
- *   and holds up launches while another thread frees the old. */
+ * Blocking: CUDA waits for running kernels when it imports or registers new storage, which
+ *   LATEST avoids unless kernels never pause. It holds up launches while the old is freed. */
 FPASS_API fpass_status fpass_channel_resize(fpass_channel *channel, fpass_format format,
                                             uint32_t width, uint32_t height);
 FPASS_API fpass_status fpass_channel_resize_buffer(fpass_channel *channel, uint64_t bytes);

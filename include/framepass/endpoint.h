@@ -132,8 +132,8 @@ FPASS_API fpass_status fpass_gl_detach(fpass_endpoint *gl, uint64_t timeout_ns);
  * failure is returned. */
 FPASS_API fpass_status fpass_gl_attach(fpass_endpoint *gl);
 
-/* Does what every GL-side call does first: applies pending resizes and deletes
- * the names of freed storage. For a GL thread that has no frame to begin. */
+/* Does what every GL-side call does first: makes the storage of pending resizes, and
+ * deletes the names of freed storage. For a GL thread that has no frame to begin. */
 FPASS_API fpass_status fpass_gl_service(fpass_endpoint *gl);
 
 typedef struct fpass_device_info {

@@ -98,7 +98,7 @@ typedef struct fpass_meta {
     int32_t rotation;                /* Degrees clockwise to turn it for display. */
     uint32_t aspect_num, aspect_den; /* A pixel's width to its height; zero is square. */
     uint32_t bit_depth;              /* Low bits that count in 16-bit planar YUV; zero is all. */
-    uint32_t reserved[9];            /* Leave zero. */
+    uint32_t reserved[9];            /* Must be zero: start the struct from {0}. */
 } fpass_meta;
 
 #endif

@@ -21,7 +21,7 @@ typedef struct fpass_plane {
     uint32_t buffer;        /* GL: a buffer name. */
     uint32_t width, height; /* In this plane's own pixels. */
     size_t offset;          /* Where the bytes start in `mem` or `buffer`; zero in a frame. */
-    uint64_t reserved[2];   /* Leave zero. */
+    uint64_t reserved[2];   /* Must be zero. */
 } fpass_plane;
 
 typedef struct fpass_frame {
@@ -82,6 +82,8 @@ FPASS_API fpass_status fpass_read_end(fpass_channel *channel, const fpass_frame 
  * old handle gives FPASS_ERROR_STALE. The frame's stream need not exist any more.
  * GL's frames are taken back only by a GL-side call. `count` may be NULL.
  *
+ * On a CUDA side it ends any graph capture that is under way in the context.
+ *
  * Blocking: with a CUDA driver older than 12.5, until the context is idle. */
 FPASS_API fpass_status fpass_frame_revoke(fpass_channel *channel, const fpass_frame *frame,
                                           uint32_t *count);
@@ -107,7 +109,7 @@ typedef struct fpass_memory {
     uint64_t bytes;         /* Buffers: how many to send, or the room to receive. Zero is none. */
     fpass_plane plane[FPASS_MAX_PLANES];
     uint32_t expect;   /* FPASS_EXPECT(format). If set, a frame of another format is refused. */
-    uint32_t reserved; /* Leave zero. */
+    uint32_t reserved; /* Must be zero. */
 } fpass_memory;
 
 /* Begin, one copy and end. `meta` may be NULL. Device memory may be reused in the

@@ -131,7 +131,6 @@ fpass_channel *channel_next_of(fpass_endpoint *endpoint, fpass_channel *current)
 
 static void free_channel(fpass_channel *channel) {
     watcher_stop(channel);
-    channel_end_lull(channel);
     for (int index = 0; index < channel->ring.count; index++) {
         janitor_release(channel->slot[index].store);
         janitor_release(channel->slot[index].spare);

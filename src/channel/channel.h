@@ -40,19 +40,13 @@ typedef struct watcher {
     bool raised;
 } watcher;
 
-/* A resize's wait for the compute side to have no kernel running. */
-typedef struct lull {
-    mark idle;
-    int missed; /* Times that other work had been queued when the mark was reached. */
-} lull;
-
 struct fpass_channel {
     pairing pair;
     atomic_uint handles;    /* The caller's. */
     atomic_uint references; /* One for all handles, and one for each loan and running call. */
     channel_listing listing[SIDES];
     pthread_mutex_t build_lock; /* One resize, detach or attach at a time. Taken first. */
-    lull lull;                  /* Under the build lock. */
+    int missed_lulls; /* Under the build lock: times that a resize found other work running. */
 
     pthread_mutex_t lock; /* Guards everything below. */
     pthread_cond_t changed;
@@ -127,8 +121,6 @@ void channel_wait(fpass_channel *channel, uint64_t *polling_since_ns, uint64_t d
 
 /* Off the lock. GL-side, if the channel has one such side. */
 void channel_apply_resize(fpass_channel *channel);
-/* Off the lock, once the resize is made or the channel is freed. */
-void channel_end_lull(fpass_channel *channel);
 
 /* gl_side.c */
 

@@ -3,6 +3,7 @@
 
 #include "endpoint/gl.h"
 #include "route/janitor.h"
+#include "route/rescue.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -68,6 +69,7 @@ static fpass_status prepare_end(fpass_channel *channel, side which, const fpass_
                         "bytes_used is %" PRIu64 ", past the capacity of %" PRIu64 "; lower it",
                         frame->bytes_used, slot->store->layout.bytes);
         }
+        TRY(RESERVED_CHECK(frame->meta, "fpass_meta"));
         slot->store->bytes_used = frame->bytes_used;
         slot->meta = frame->meta;
     }
@@ -122,6 +124,7 @@ static fpass_status check_side_reachable(fpass_channel *channel, side which) {
                               : FPASS_OK;
     if (status == FPASS_ERROR_DEVICE) {
         channel_fail(channel, status);
+        rescue_from_lost_gl();
         return FPASS_OK;
     }
     return status;
@@ -199,7 +202,7 @@ void fpass_hold_release(fpass_hold **hold) {
     }
     pairing pair = (*hold)->store->pair;
     if (endpoint_check(pair.endpoint[WRITER]) == FPASS_OK) {
-        janitor_release((*hold)->store);
+        janitor_release_hold((*hold)->store);
         endpoint_drop_user(pair.endpoint[WRITER]);
         endpoint_drop_user(pair.endpoint[READER]);
     }

@@ -4,6 +4,7 @@
 
 #include "endpoint/gl.h"
 #include "route/janitor.h"
+#include "route/rescue.h"
 
 fpass_status gl_side_check(fpass_endpoint *gl) {
     fpass_status status = gl_check_current(gl);
@@ -12,7 +13,7 @@ fpass_status gl_side_check(fpass_endpoint *gl) {
     }
     failure loss;
     failure_keep(&loss, status);
-    janitor_rescue_from(gl);
+    rescue_from_lost_gl();
     for (fpass_channel *each = NULL; (each = channel_next_of(gl, each));) {
         channel_lock(each);
         channel_fail(each, failure_report(&loss));

@@ -3,19 +3,13 @@
 
 #include "driver/os.h"
 #include "endpoint/gl.h"
+#include "route/lull.h"
 
 enum { MOST_MISSED_LULLS = 3, RETRY_NS = 2000000 };
 
 static fpass_endpoint *endpoint_beside_gl(const fpass_channel *channel) {
     side gl_side = pairing_gl_side(&channel->pair);
     return gl_side == SIDES ? NULL : channel->pair.endpoint[other_side(gl_side)];
-}
-
-void channel_end_lull(fpass_channel *channel) {
-    if (endpoint_beside_gl(channel)) {
-        mark_destroy(endpoint_beside_gl(channel), &channel->lull.idle);
-    }
-    channel->lull.missed = 0;
 }
 
 /* This ends, since a writer gets no new frame while a resize is pending. */
@@ -30,10 +24,9 @@ static bool frames_are_unfinished(fpass_channel *channel) {
 }
 
 /* Other work may never pause, so after a few tries the resize goes ahead and waits. */
-static bool other_work_is_running(fpass_endpoint *compute, lull *awaited) {
-    return compute->marks_everything_at_once &&
-           (mark_poll(compute, &awaited->idle) == FPASS_AGAIN ||
-            (awaited->missed++ < MOST_MISSED_LULLS && endpoint_is_busy(compute, &awaited->idle)));
+static bool other_work_is_running(fpass_endpoint *compute, int *missed) {
+    return *missed <= MOST_MISSED_LULLS &&
+           (lull_is_awaited(compute) || (++*missed <= MOST_MISSED_LULLS && !lull_is_now(compute)));
 }
 
 /* CUDA waits for running kernels when it imports or registers memory, and in LATEST the GL thread
@@ -47,7 +40,7 @@ static bool must_put_off(fpass_channel *channel) {
         return true;
     }
     channel_unlock(channel);
-    bool running = other_work_is_running(compute, &channel->lull);
+    bool running = other_work_is_running(compute, &channel->missed_lulls);
     channel_lock(channel);
     return running;
 }
@@ -64,8 +57,8 @@ static fpass_status build_wanted_layout(fpass_channel *channel) {
     const route *way = channel->choice.taken;
     storage *made[FPASS_MAX_SLOTS];
     channel->resize_retry_ns = 0;
+    channel->missed_lulls = 0;
     channel_unlock(channel);
-    channel_end_lull(channel);
     fpass_status status = route_build(way, &channel->pair, &layout, made);
     channel_lock(channel);
     if (status == FPASS_OK) {

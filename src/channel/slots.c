@@ -3,6 +3,7 @@
 
 #include "driver/os.h"
 #include "route/janitor.h"
+#include "route/rescue.h"
 
 #include <sched.h>
 
@@ -37,6 +38,7 @@ fpass_status channel_fail(fpass_channel *channel, fpass_status status) {
         watcher_notify(channel);
         pthread_cond_broadcast(&channel->changed);
     }
+    rescue_from_faults(); /* The program may exit as soon as it hears of this. */
     return failure_report(&channel->failure);
 }
 
@@ -54,15 +56,25 @@ void channel_set_storage(fpass_channel *channel, storage **made) {
     channel_changed(channel);
 }
 
+static bool has_passed(fpass_channel *channel, fpass_status polled) {
+    if (polled == FPASS_AGAIN) {
+        channel->saw_unfinished = true;
+    } else if (polled != FPASS_OK) {
+        channel_fail(channel, polled);
+    }
+    return polled == FPASS_OK;
+}
+
 bool channel_slot_finished(void *context, int slot) {
     fpass_channel *channel = context;
-    fpass_status status = storage_poll(channel->slot[slot].store);
-    if (status == FPASS_AGAIN) {
-        channel->saw_unfinished = true;
-    } else if (status != FPASS_OK) {
-        channel_fail(channel, status);
-    }
-    return status == FPASS_OK;
+    return has_passed(channel, storage_poll(channel->slot[slot].store));
+}
+
+/* Whether that side's GPU can do the waiting for the slot. */
+static bool gpu_may_wait(fpass_channel *channel, storage *store, side which) {
+    return store->gpu_waits[which] &&
+           (!store->one_lap_ahead || channel_side_is_gl(channel, which) ||
+            has_passed(channel, storage_poll_compute(store)));
 }
 
 static bool may_write(void *context, int index) {
@@ -73,13 +85,14 @@ static bool may_write(void *context, int index) {
     }
     bool gl_must_not_wait =
         channel->ring.mode == FPASS_LATEST && channel_side_is_gl(channel, WRITER);
-    return (slot->store->gpu_waits[WRITER] && !gl_must_not_wait && !slot->resting) ||
+    return (!gl_must_not_wait && !slot->resting && gpu_may_wait(channel, slot->store, WRITER)) ||
            channel_slot_finished(channel, index);
 }
 
 static bool may_read(void *context, int index) {
     fpass_channel *channel = context;
-    return (channel->slot[index].store->gpu_waits[READER] && channel->ring.mode == FPASS_FIFO) ||
+    return (channel->ring.mode == FPASS_FIFO &&
+            gpu_may_wait(channel, channel->slot[index].store, READER)) ||
            channel_slot_finished(channel, index);
 }
 

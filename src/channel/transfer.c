@@ -177,12 +177,21 @@ static fpass_status run(fpass_channel *channel, fpass_queue queue, uint64_t time
     return frame_end(channel, job->side, frame, LOAN_COPIED);
 }
 
+static fpass_status check_reserved_members(const fpass_memory *given, const fpass_meta *meta) {
+    for (uint32_t index = 0; index < FPASS_MAX_PLANES; index++) {
+        TRY(RESERVED_CHECK(given->plane[index], "fpass_plane"));
+    }
+    TRY(RESERVED_CHECK(*given, "fpass_memory"));
+    return meta ? RESERVED_CHECK(*meta, "fpass_meta") : FPASS_OK;
+}
+
 static fpass_status transfer_frame(fpass_channel *channel, side which, fpass_queue queue,
                                    uint64_t timeout_ns, const fpass_memory *given,
                                    const fpass_meta *meta, fpass_frame *frame) {
     TRY(channel_check(channel));
     transfer job = {.side = which, .frame = frame};
     TRY(sized_read(&job.given, sizeof job.given, given, "fpass_memory"));
+    TRY(check_reserved_members(&job.given, meta));
     channel->references++;
     return channel_unreference(channel, run(channel, queue, timeout_ns, &job, meta, frame));
 }

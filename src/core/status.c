@@ -87,15 +87,23 @@ fpass_status sized_check(const void *theirs, const char *type) {
     return FPASS_OK;
 }
 
+fpass_status unknown_members_check(const void *members, size_t size, const char *type) {
+    for (size_t at = 0; at < size; at++) {
+        if (((const char *)members)[at] != 0) {
+            return FAIL(FPASS_ERROR_INVALID,
+                        "the %s sets a member that framepass %s does not know; start it from "
+                        "zeros, or update the library",
+                        type, fpass_version());
+        }
+    }
+    return FPASS_OK;
+}
+
 fpass_status sized_read(void *ours, size_t our_size, const void *theirs, const char *type) {
     TRY(sized_check(theirs, type));
     size_t their_size = size_of(theirs);
-    for (size_t at = our_size; at < their_size; at++) {
-        if (((const char *)theirs)[at] != 0) {
-            return FAIL(FPASS_ERROR_INVALID,
-                        "the %s sets a member that framepass %s does not know; update the library",
-                        type, fpass_version());
-        }
+    if (their_size > our_size) {
+        TRY(unknown_members_check((const char *)theirs + our_size, their_size - our_size, type));
     }
     memset(ours, 0, our_size);
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);

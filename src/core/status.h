@@ -40,4 +40,9 @@ fpass_status sized_check(const void *theirs, const char *type);
 fpass_status sized_read(void *ours, size_t our_size, const void *theirs, const char *type);
 void sized_write(void *theirs, const void *ours, size_t our_size);
 
+/* A later release can give a `reserved` member a meaning only if every program leaves it zero. */
+fpass_status unknown_members_check(const void *members, size_t size, const char *type);
+#define RESERVED_CHECK(value, type)                                                                \
+    unknown_members_check(&(value).reserved, sizeof((value).reserved), type)
+
 #endif

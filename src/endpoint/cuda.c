@@ -44,6 +44,10 @@ static void drain(fpass_endpoint *endpoint, const mark *point) {
     cuda_of(endpoint)->cuCtxSynchronize();
 }
 
+static bool has_faulted(fpass_endpoint *endpoint) {
+    return cuda_is_fault(cuda_of(endpoint)->cuStreamQuery(endpoint->service_queue));
+}
+
 static fpass_status can_import(fpass_endpoint *endpoint, bool *timelines) {
     *timelines = true;
     return cuda_of(endpoint)->has_import
@@ -55,6 +59,7 @@ static fpass_status can_import(fpass_endpoint *endpoint, bool *timelines) {
 static const endpoint_ops cuda_ops = {
     .name = "CUDA",
     .close = close_endpoint,
+    .has_faulted = has_faulted,
     .enter = enter,
     .leave = leave,
     .find_lane = cuda_find_lane,
@@ -128,7 +133,6 @@ static fpass_status choose_ordinal(const cuda_driver *cu, const fpass_cuda_desc 
 
 static fpass_status create_streams(fpass_endpoint *endpoint) {
     const cuda_driver *cu = cuda_of(endpoint);
-    endpoint->marks_everything_at_once = cu->cuCtxRecordEvent != NULL;
     cu_stream stream = NULL;
     CUDA_TRY(cuStreamCreate, &stream, CU_NON_BLOCKING);
     endpoint->info.queue = fpass_cuda_stream(stream);

@@ -13,6 +13,10 @@ typedef struct cuda_endpoint {
     bool retains_primary;
 } cuda_endpoint;
 
+static inline bool cuda_is_fault(cu_result result) {
+    return result >= CU_ERROR_ILLEGAL_ADDRESS && result <= CU_ERROR_LAUNCH_FAILED;
+}
+
 static inline const cuda_driver *cuda_of(const fpass_endpoint *endpoint) {
     return ((const cuda_endpoint *)endpoint)->cu;
 }

@@ -16,7 +16,7 @@ fpass_status cuda_status(const cuda_driver *cu, cu_result result, const char *fu
         return FAIL(FPASS_ERROR_MEMORY,
                     "CUDA is out of memory in %s; use fewer slots or smaller frames", function);
     }
-    if (result >= CU_ERROR_ILLEGAL_ADDRESS && result <= CU_ERROR_LAUNCH_FAILED) {
+    if (cuda_is_fault(result)) {
         return FAIL(FPASS_ERROR_DEVICE,
                     "a CUDA kernel faulted (%s, %d, seen in %s); find it with compute-sanitizer, "
                     "and restart the process to use CUDA again",

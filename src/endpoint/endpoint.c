@@ -180,21 +180,6 @@ fpass_status mark_poll(fpass_endpoint *endpoint, mark *point) {
     return status;
 }
 
-bool endpoint_is_busy(fpass_endpoint *endpoint, mark *idle) {
-    enum { MOMENT_NS = 1000000 };
-    if (mark_poll(endpoint, idle) == FPASS_AGAIN) {
-        return true;
-    }
-    if (!idle->event && ENDPOINT_CALL(endpoint, mark_create, idle) != FPASS_OK) {
-        return false;
-    }
-    ENDPOINT_CALL(endpoint, mark_everything, idle);
-    uint64_t deadline_ns = os_deadline(MOMENT_NS);
-    while (mark_poll(endpoint, idle) == FPASS_AGAIN && os_now_ns() < deadline_ns) {
-    }
-    return idle->pending;
-}
-
 bool memory_is_contiguous(const memory *a, const memory *b, const plane_layout *plane) {
     return a->kind != MEMORY_IMAGE && b->kind != MEMORY_IMAGE &&
            (plane->height == 1 || (a->pitch == plane->row_bytes && b->pitch == plane->row_bytes));

@@ -92,6 +92,8 @@ typedef struct endpoint_scope {
 typedef struct endpoint_ops {
     const char *name;
     void (*close)(fpass_endpoint *);
+    /* Whether a kernel's fault has ended all work, on every queue. */
+    bool (*has_faulted)(fpass_endpoint *);
     /* Bracket every entry below. */
     fpass_status (*enter)(fpass_endpoint *, endpoint_scope *);
     void (*leave)(fpass_endpoint *, endpoint_scope *);
@@ -153,7 +155,9 @@ struct fpass_endpoint {
     atomic_uint references; /* One for all users, and one for each registration still in GL. */
     unsigned retiring;      /* Storage that the janitor has yet to free; under its lock. */
     atomic_bool has_garbage, has_resizes, has_put_off_resizes;
-    bool marks_everything_at_once; /* Its mark_everything does not wait. */
+    atomic_bool is_probed; /* The janitor has yet to finish `probe`. The rest is under its lock. */
+    void (*probe)(fpass_endpoint *);
+    fpass_endpoint *next_probed;
 
     pthread_mutex_t lock;     /* Guards the two below. */
     fpass_endpoint_info info; /* Constant, but for GL's at fpass_gl_attach. */
@@ -207,9 +211,6 @@ fpass_status mark_set(fpass_endpoint *endpoint, void *queue, mark *point);
 fpass_status mark_wait(fpass_endpoint *endpoint, void *queue, const mark *point);
 /* A mark that has been reached, or has failed, is no longer pending. */
 fpass_status mark_poll(fpass_endpoint *endpoint, mark *point);
-/* For an endpoint that marks everything at once: whether any of its queues has more than a moment's
- * work. `idle` starts empty, is left behind that work, and is the caller's to destroy. */
-bool endpoint_is_busy(fpass_endpoint *endpoint, mark *idle);
 
 /* Whether both hold the plane as one run of bytes. */
 bool memory_is_contiguous(const memory *a, const memory *b, const plane_layout *plane);

@@ -2,6 +2,7 @@
 
 #include "driver/os.h"
 #include "endpoint/gl.h"
+#include "route/rescue.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     storage *all; /* Every storage that still has a part. */
+    fpass_endpoint *probed;
     pthread_t thread;
     bool running, joinable, exiting;
 } janitor = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -35,8 +37,10 @@ static void join_idle_thread(void) {
     }
 }
 
-/* Drivers shut down at exit, and must not find the thread inside them. */
+/* Drivers shut down at exit, and must find neither a wait that never ends nor the thread inside
+ * them. */
 static void stop_at_exit(void) {
+    rescue_from_faults();
     lock();
     janitor.exiting = true;
     pthread_cond_broadcast(&janitor.changed);
@@ -51,7 +55,10 @@ static void stop_at_exit(void) {
 static void restart_in_child(void) {
     for (storage *store = janitor.all; store; store = store->next) {
         store->retired = store->has_gl_names[WRITER] = store->has_gl_names[READER] = false;
+        store->watched = false;
+        store->freeing = true;
     }
+    janitor.probed = NULL;
     janitor.running = janitor.joinable = false;
     os_cond_init(&janitor.changed);
     unlock();
@@ -134,26 +141,43 @@ static bool is_due(const storage *store) {
     return store->retired && store->has_other_parts;
 }
 
-/* Frees one storage that the GPU is done with. Returns whether any is left. */
+static void run_probe(void) {
+    fpass_endpoint *endpoint = janitor.probed;
+    janitor.probed = endpoint->next_probed;
+    unlock();
+    endpoint->probe(endpoint);
+    lock();
+    endpoint->is_probed = false;
+    endpoint->retiring--;
+    endpoint_unreference(endpoint);
+    pthread_cond_broadcast(&janitor.changed);
+}
+
+/* Runs one probe, or frees one storage that the GPU is done with. Returns whether any is left. */
 static bool work(void) {
+    if (janitor.probed) {
+        run_probe();
+        return true;
+    }
     bool any_due = false;
     for (storage *store = janitor.all; store; store = store->next) {
-        if (!is_due(store) || store->freeing) {
+        if (!(is_due(store) || store->watched) || store->freeing) {
             continue;
         }
         any_due = true;
         unlock(); /* The driver may block, and only this thread frees `store`. */
         bool finished = storage_poll_compute(store) != FPASS_AGAIN;
         lock();
-        if (finished) {
+        store->watched &= !finished;
+        if (finished && is_due(store)) {
             free_other_parts(store);
             return true;
         }
     }
-    if (any_due) {
+    if (any_due && !janitor.probed) {
         wait_until(os_deadline(POLL_NS));
     }
-    return any_due;
+    return any_due || janitor.probed;
 }
 
 static void *run(void *unused) {
@@ -185,9 +209,48 @@ static void drop_storage_user(storage *store) {
 void janitor_release(storage *store) {
     if (store) {
         lock();
+        store->watched = store->route->rescue != NULL;
         drop_storage_user(store);
+        if (store->watched) {
+            start_thread();
+        }
         unlock();
     }
+}
+
+void janitor_release_hold(storage *store) {
+    lock();
+    drop_storage_user(store);
+    unlock();
+}
+
+void janitor_visit(void (*visit)(storage *, const void *context), const void *context) {
+    lock();
+    for (storage *store = janitor.all; store && !janitor.exiting; store = store->next) {
+        if (!store->freeing) {
+            visit(store, context);
+        }
+    }
+    unlock();
+}
+
+bool janitor_probe(fpass_endpoint *endpoint, void (*probe)(fpass_endpoint *)) {
+    lock();
+    if (!endpoint->is_probed) {
+        start_thread();
+    }
+    bool queued = !endpoint->is_probed && janitor.running && !janitor.exiting;
+    if (queued) {
+        endpoint->is_probed = true;
+        endpoint->retiring++;
+        endpoint->references++;
+        endpoint->probe = probe;
+        endpoint->next_probed = janitor.probed;
+        janitor.probed = endpoint;
+        pthread_cond_broadcast(&janitor.changed);
+    }
+    unlock();
+    return queued;
 }
 
 void janitor_discard(storage *store) {
@@ -262,17 +325,6 @@ void janitor_collect(fpass_endpoint *gl) {
     if (gl->has_garbage) {
         collect(gl, FPASS_MAX_SLOTS);
     }
-}
-
-void janitor_rescue_from(const fpass_endpoint *gl) {
-    lock();
-    for (storage *store = janitor.all; store; store = store->next) {
-        side which = resident_side(store, gl);
-        if (which != SIDES && !store->freeing && store->route->rescue) {
-            store->route->rescue(store, which);
-        }
-    }
-    unlock();
 }
 
 static bool gpu_may_use_gl_memory(const fpass_endpoint *gl) {
@@ -351,6 +403,9 @@ void endpoint_drop_user(fpass_endpoint *endpoint) {
     while (endpoint->retiring > 0 && !janitor.exiting) {
         start_thread();
         wait_until(os_deadline(POLL_NS));
+        unlock(); /* That storage's work may be waiting for this thread's context. */
+        rescue_from_lost_gl();
+        lock();
     }
     join_idle_thread();
     bool process_is_ending = endpoint->retiring > 0;

@@ -10,15 +10,20 @@
 
 /* Starts new storage with one user. */
 void janitor_register(storage *store);
-/* Drops a user, and never blocks. Accepts NULL. */
+/* Each drops a user, and never blocks. The first is the channel's, and accepts NULL. */
 void janitor_release(storage *store);
+void janitor_release_hold(storage *store);
 /* Frees storage that was never lent, at once. */
 void janitor_discard(storage *store);
 
+/* Calls `visit` under the janitor's lock, for all storage that is not being freed. */
+void janitor_visit(void (*visit)(storage *, const void *context), const void *context);
+/* Has the thread call `probe`, with is_probed set until then. False if it is set already, or there
+ * is no thread. */
+bool janitor_probe(fpass_endpoint *endpoint, void (*probe)(fpass_endpoint *));
+
 /* GL-side: deletes the names of storage that has gone. */
 void janitor_collect(fpass_endpoint *gl);
-/* GL-side: gives the signals that a lost context never will, for live storage and released. */
-void janitor_rescue_from(const fpass_endpoint *gl);
 /* FPASS_AGAIN if by then the GPU still uses released storage in this context's memory. */
 fpass_status janitor_wait_for_gl_memory(fpass_endpoint *gl, uint64_t deadline_ns);
 /* Takes the names of all storage, live or not, out of the context. */

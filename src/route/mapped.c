@@ -7,8 +7,11 @@
  * stream behind a map spins out a time slice before GL may run. */
 #include "route/routes.h"
 
+#include "driver/os.h"
 #include "endpoint/cuda.h"
 #include "endpoint/gl.h"
+
+enum { IDLE_WAIT_NS = 1000000 };
 
 typedef struct mapped_storage {
     storage base;
@@ -182,11 +185,22 @@ static fpass_status unregister(mapped_storage *self, const cuda_driver *cu, cu_s
     return FPASS_OK;
 }
 
-/* Unregistering needs the GL thread, and waits for every kernel of the context. */
+/* Unregistering needs the GL thread, and waits for every kernel of the context. This may be asked
+ * at every frame, and lull_is_now would hold up the program's launches each time. */
 static bool may_leave_gl(storage *store) {
     mapped_storage *self = (mapped_storage *)store;
     fpass_endpoint *cuda = self->cuda->endpoint;
-    return cuda->marks_everything_at_once && !endpoint_is_busy(cuda, &self->idle);
+    if (!cuda_of(cuda)->cuCtxRecordEvent || mark_poll(cuda, &self->idle) == FPASS_AGAIN) {
+        return false;
+    }
+    if (!self->idle.event && ENDPOINT_CALL(cuda, mark_create, &self->idle) != FPASS_OK) {
+        return true;
+    }
+    ENDPOINT_CALL(cuda, mark_everything, &self->idle);
+    uint64_t deadline_ns = os_deadline(IDLE_WAIT_NS);
+    while (mark_poll(cuda, &self->idle) == FPASS_AGAIN && os_now_ns() < deadline_ns) {
+    }
+    return !self->idle.pending;
 }
 
 static void leave_gl(storage *store, bool context_is_current) {

@@ -13,7 +13,8 @@
 typedef struct shared_semaphore {
     VkSemaphore exported;
     semaphore seen_by[SIDES];
-    uint64_t signals, forced;
+    _Atomic uint64_t signals; /* A rescue reads it while the slot is busy. */
+    uint64_t forced;
 } shared_semaphore;
 
 typedef struct shared_storage {
@@ -160,6 +161,8 @@ static fpass_status build(storage *store) {
     self->outstanding = SIDES;
     store->gpu_waits[WRITER] = store->gpu_waits[READER] = true;
     TRY(find_exporter(&store->pair, self));
+    /* A rescue can stand in for only one signal of a binary semaphore. */
+    store->one_lap_ahead = !self->timelines;
 
     memory_kind kind = storage_crossing_kind(store);
     for (uint32_t index = 0; index < store->layout.planes; index++) {
@@ -193,9 +196,10 @@ static fpass_status build(storage *store) {
 static void rescue(storage *store, side failed) {
     shared_storage *self = (shared_storage *)store;
     shared_semaphore *stuck = &self->signalled_by[failed];
-    if (stuck->forced < stuck->signals) {
-        stuck->forced = stuck->signals;
-        exporter_force_signal(self->from, stuck->exported, self->timelines ? stuck->signals : 0);
+    uint64_t signals = stuck->signals;
+    if (stuck->forced < signals) {
+        stuck->forced = signals;
+        exporter_force_signal(self->from, stuck->exported, self->timelines ? signals : 0);
     }
 }
 

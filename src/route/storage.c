@@ -1,6 +1,7 @@
 #include "route/storage.h"
 
 #include "route/janitor.h"
+#include "route/rescue.h"
 
 #include <stdlib.h>
 
@@ -160,9 +161,8 @@ static fpass_status poll_sides(storage *store, bool gl) {
         fpass_status status = mark_poll(store->side[which].endpoint, &store->side[which].mark);
         if (status < 0) {
             store->untracked = true;
-        }
-        if (status < 0 && store->route->rescue) {
-            store->route->rescue(store, which);
+            rescue_storage(store, which);
+            rescue_from_faults();
         }
         TRY(status);
     }

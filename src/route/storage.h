@@ -68,14 +68,17 @@ struct storage {
     uint64_t bytes_used;
 
     bool gpu_waits[SIDES]; /* `take` orders that side's GPU, so earlier work need not have ended. */
-    bool in_gl_memory;     /* The side that is not GL touches memory that goes with GL's context. */
-    bool entangled;        /* CUDA holds that memory too, and has to let go before GL does. */
-    bool front_filled;     /* The reader's front holds the frame. */
-    bool untracked;        /* A failure has left work that no mark covers. */
+    bool
+        one_lap_ahead; /* Even so, the compute side gets it only once its own last use has ended. */
+    bool in_gl_memory; /* The side that is not GL touches memory that goes with GL's context. */
+    bool entangled;    /* CUDA holds that memory too, and has to let go before GL does. */
+    bool front_filled; /* The reader's front holds the frame. */
+    bool untracked;    /* A failure has left work that no mark covers. */
 
     /* The janitor's. */
     atomic_uint users;
     bool has_gl_names[SIDES], has_other_parts, retired, freeing;
+    bool watched; /* A hold may keep it beyond its channel, with work that can still fault. */
     storage *next;
 };
 

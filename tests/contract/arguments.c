@@ -195,6 +195,31 @@ static void a_later_releases_structs_work_unless_they_ask_for_more(rig *r) {
     CHECK_OK(fpass_write_end(r->channel, &frame.known));
 }
 
+static void reserved_members_must_be_zero(rig *r) {
+    r->desc.width = r->desc.height = 1;
+    rig_create(r);
+    uint32_t pixel = 0;
+    const fpass_memory clean = FPASS_INIT(fpass_memory, .plane[0].data = &pixel);
+    fpass_memory unclean[] = {clean, clean};
+    unclean[0].reserved = 1;
+    unclean[1].plane[FPASS_MAX_PLANES - 1].reserved[1] = 1;
+    for (size_t i = 0; i < COUNT_OF(unclean); i++) {
+        CHECK_STATUS(fpass_send(r->channel, FPASS_NO_QUEUE, 0, &unclean[i], NULL),
+                     FPASS_ERROR_INVALID);
+        CHECK_STATUS(fpass_receive(r->channel, FPASS_NO_QUEUE, 0, &unclean[i], NULL),
+                     FPASS_ERROR_INVALID);
+    }
+    const fpass_meta meta = {.reserved[8] = 1};
+    CHECK_STATUS(fpass_send(r->channel, FPASS_NO_QUEUE, 0, &clean, &meta), FPASS_ERROR_INVALID);
+    fpass_frame frame;
+    CHECK_OK(rig_write_begin(r, 0, &frame));
+    frame.meta = meta;
+    CHECK_STATUS(rig_write_end(r, &frame), FPASS_ERROR_INVALID);
+    CHECK_CONTAINS(fpass_last_error(), "fpass_meta");
+    frame.meta = (fpass_meta){0};
+    CHECK_OK(rig_write_end(r, &frame));
+}
+
 static void a_shorter_struct_is_not_overrun(rig *r) {
     r->desc.struct_size = offsetof(fpass_channel_desc, route);
     r->desc.route = "not to be read";
@@ -216,6 +241,7 @@ int main(int argc, char **argv) {
         SUITE_TEST(null_and_unsized_results_are_refused, IN_FIFO, between_cpus),
         SUITE_TEST(a_frame_ends_only_on_its_own_side_and_channel, IN_FIFO, between_cpus),
         SUITE_TEST(a_later_releases_structs_work_unless_they_ask_for_more, IN_FIFO, between_cpus),
+        SUITE_TEST(reserved_members_must_be_zero, IN_FIFO, between_cpus),
         SUITE_TEST(a_shorter_struct_is_not_overrun, IN_FIFO, between_cpus),
     };
     return suite_main(argc, argv, tests, COUNT_OF(tests));

@@ -19,7 +19,7 @@ endforeach()
 
 find_program(XVFB_RUN xvfb-run)
 if(XVFB_RUN)
-  add_example_test(worker_glfw ${XVFB_RUN} --auto-servernum)
+  add_example_test(worker_glfw ${XVFB_RUN} --auto-servernum -s "-screen 0 1280x800x24 -noreset")
 else()
   add_example_test(worker_glfw)
 endif()

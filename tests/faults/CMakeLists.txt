@@ -6,7 +6,7 @@ target_link_libraries(framepass-test-faults PUBLIC standin-vulkan standin-cuda
 # The stand-ins are linked first, ahead of libframepass.
 framepass_test(faults-in-turn SOURCES in_turn.c
                LIBRARIES standin-opencl standin-vulkan standin-cuda framepass-test-faults)
-foreach(name machines mishaps rules startup)
+foreach(name machines mishaps rescue rules startup)
   framepass_test(faults-${name} SOURCES ${name}.c
                  LIBRARIES standin-vulkan standin-cuda framepass-test-faults)
 endforeach()

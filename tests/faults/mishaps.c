@@ -35,10 +35,12 @@ static void resizing_without_memory_keeps_the_old_size(rig *r) {
     open_endpoints(r);
     rig_create(r);
     allow_bytes(150000);
-    CHECK_STATUS(fpass_channel_resize(r->channel, FPASS_RGBA8, 128, 128), FPASS_ERROR_MEMORY);
+    fpass_frame frame;
+    fpass_status status = fpass_channel_resize(r->channel, FPASS_RGBA8, 128, 128);
+    bool put_off = status == FPASS_OK && r->desc.mode == FPASS_LATEST && only_gl_side(r);
+    CHECK_STATUS(put_off ? rig_write_begin(r, PATIENCE, &frame) : status, FPASS_ERROR_MEMORY);
     check_the_old_size_stays(r);
     if (only_gl_side(r)) {
-        fpass_frame frame;
         gl_context_use(NULL);
         CHECK_OK(fpass_channel_resize(r->channel, FPASS_RGBA8, 128, 128));
         side_use(only_gl_side(r));

@@ -246,10 +246,6 @@ static void gl_resizes_beside_a_long_frame(rig *r) {
 }
 
 static void gl_resizes_beside_an_unrelated_kernel(rig *r) {
-    if (!r->writer->cu->cuCtxRecordEvent) {
-        print_message("skipped: this CUDA driver cannot tell whether a context is idle\n");
-        skip();
-    }
     resize_during_a_stall(r, false);
 }
 

@@ -209,6 +209,7 @@ const char *standin_plan_failure(const standin_failure *wanted) {
 
 standin_tally standin_count(void) {
     LOCK();
+    tally.gl_stalls = semaphores_stalling_gl();
     return tally;
 }
 

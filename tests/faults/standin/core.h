@@ -188,6 +188,7 @@ mark semaphore_wait(payload *self, uint64_t value);
 
 /* Vulkan gives a signal that faulted work never will. */
 void semaphore_rescue(payload *self);
+unsigned semaphores_stalling_gl(void);
 
 STANDIN_API void *standin_vulkan_function(const char *name);
 

@@ -78,3 +78,15 @@ void semaphore_rescue(payload *self) {
     self->rescued = true;
     self->stalls_gl = false;
 }
+
+unsigned semaphores_stalling_gl(void) {
+    unsigned count = 0;
+    for (const payload *each = payloads; each; each = each->next) {
+        count += each->stalls_gl;
+    }
+    return count;
+}
+
+__attribute__((destructor)) static void check_at_exit(void) {
+    RULE(semaphores_stalling_gl() == 0, "the program ended with GL waiting for a faulted kernel");
+}

@@ -47,8 +47,9 @@ STANDIN_API const char *standin_plan_failure(const standin_failure *plan);
 typedef struct standin_tally {
     unsigned objects; /* Alive in any driver, and references to them. */
     size_t bytes;
-    unsigned made;     /* Allocations, imports and registrations so far. */
-    unsigned gl_waits; /* Times that GL, or a thread with a GL context, waited for CUDA work. */
+    unsigned made;      /* Allocations, imports and registrations so far. */
+    unsigned gl_waits;  /* Times that GL, or a thread with a GL context, waited for CUDA work. */
+    unsigned gl_stalls; /* Semaphores on which GL still waits for a faulted kernel. */
 } standin_tally;
 
 STANDIN_API standin_tally standin_count(void);
