@@ -264,12 +264,46 @@ static void revoking_lets_the_frames_behind_through(rig *r) {
 }
 
 /* An OpenCL side fills images through one scratch buffer, which serves one queue at a time. */
+/* Streams share a few hardware queues, so a stream of the library's may stand behind another's. */
+static void gl_picks_up_a_frame_beside_many_busy_streams(rig *r) {
+    const cuda_driver *cu = r->writer->cu;
+    fpass_queue own = r->writer->queue;
+    fpass_queue busy[40];
+    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+        busy[i] = queue_create(r->writer);
+    }
+    rig_create(r);
+    rig_write(r, 1);
+    rig_read(r, 1);
+    rig_write(r, 2);
+    side_finish(r->writer);
+    stall_start(r->writer);
+    cu_event gate = NULL;
+    side_push(r->writer);
+    CHECK_DRIVER(cu->cuEventCreate(&gate, CU_EVENT_UNTIMED));
+    CHECK_DRIVER(cu->cuEventRecord(gate, own.handle));
+    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+        CHECK_DRIVER(cu->cuStreamWaitEvent(busy[i].handle, gate, 0));
+        r->writer->queue = busy[i];
+        side_delay(r->writer, 1);
+    }
+    side_pop(r->writer);
+    r->writer->queue = own;
+    rig_read(r, 2);
+    stall_end();
+    cu->cuEventDestroy(gate);
+    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+        queue_destroy(r->writer, busy[i]);
+    }
+}
+
 static bool fills_on_many_queues(const variant *v) {
     return v->writer != FPASS_API_OPENCL || v->access == FPASS_ACCESS_LINEAR;
 }
 
 const suite_test pool_tests[] = {
     SUITE_TEST(a_pool_feeds_one_reader, EVERY_WAY, fills_on_many_queues),
+    SUITE_TEST(gl_picks_up_a_frame_beside_many_busy_streams, IN_LATEST, cuda_writes_to_gl),
     SUITE_TEST(writer_threads_come_and_go, IN_BOTH_MODES, NULL),
     SUITE_TEST(each_call_comes_from_a_new_thread, IN_BOTH_MODES, NULL),
     SUITE_TEST(the_per_thread_stream_is_that_of_the_beginner, IN_BOTH_MODES, cuda_writes),

@@ -3,6 +3,9 @@
 #include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
 typedef struct request {
     fpass_channel *channel;
     fpass_format format;
@@ -249,6 +252,33 @@ static void gl_resizes_beside_an_unrelated_kernel(rig *r) {
     resize_during_a_stall(r, false);
 }
 
+static void a_graph_capture_outlasts_a_resize(rig *r) {
+    void *libcuda = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    cu_result (*begin)(cu_stream, int mode) = dlsym(libcuda, "cuStreamBeginCapture_v2");
+    cu_result (*end)(cu_stream, void **graph) = dlsym(libcuda, "cuStreamEndCapture");
+    cu_result (*destroy)(void *graph) = dlsym(libcuda, "cuGraphDestroy");
+    dlclose(libcuda);
+    if (!begin || strcmp(r->variant.route, "mapped") == 0) {
+        print_message("skipped: %s\n",
+                      begin ? "`mapped` ends a capture" : "this CUDA has no graphs");
+        skip();
+        return;
+    }
+    rig_create(r);
+    census_take(r); /* Waits until earlier cases' storage has gone. */
+    fpass_queue capturing = queue_create(r->writer);
+    CHECK_DRIVER(begin(capturing.handle, 0));
+    resize(&(request){r->channel, FPASS_RGBA8, 3, 3});
+    fpass_frame frame;
+    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    CHECK_OK(rig_write_end(r, &frame));
+    void *graph = NULL;
+    cu_result ended = end(capturing.handle, &graph);
+    queue_destroy(r->writer, capturing);
+    CHECK_DRIVER(ended);
+    CHECK_DRIVER(destroy(graph));
+}
+
 /* An event loop must neither spin on the descriptor nor sleep through the kernel's end. */
 static void the_descriptor_calls_gl_back_to_a_resize(rig *r) {
     rig_create(r);
@@ -306,10 +336,6 @@ static bool only_the_reader_is_gl(const variant *v) {
     return gl_reads(v) && !gl_writes(v);
 }
 
-static bool cuda_writes_to_gl(const variant *v) {
-    return cuda_writes(v) && gl_reads(v);
-}
-
 const suite_test resize_tests[] = {
     SUITE_TEST(resizes_in_flight_lose_and_leak_nothing, EVERY_WAY, NULL),
     SUITE_TEST(frames_on_loan_and_sent_keep_their_size, EVERY_WAY, NULL),
@@ -322,6 +348,7 @@ const suite_test resize_tests[] = {
                compute_writes_to_gl),
     SUITE_TEST(gl_resizes_beside_a_long_frame, IN_LATEST | SURFACES, compute_writes_to_gl),
     SUITE_TEST(gl_resizes_beside_an_unrelated_kernel, IN_LATEST, cuda_writes_to_gl),
+    SUITE_TEST(a_graph_capture_outlasts_a_resize, IN_LATEST, cuda_writes_to_gl),
     SUITE_TEST(the_descriptor_calls_gl_back_to_a_resize, IN_LATEST, compute_writes_to_gl),
     SUITE_TEST(a_refused_resize_keeps_the_old_size, IN_FIFO, NULL),
     SUITE_TEST(a_buffer_is_resized_in_flight, IN_BOTH_MODES, NULL),

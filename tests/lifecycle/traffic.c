@@ -166,6 +166,10 @@ bool one_side_is_gl(const variant *v) {
     return gl_writes(v) != gl_reads(v);
 }
 
+bool cuda_writes_to_gl(const variant *v) {
+    return cuda_writes(v) && gl_reads(v);
+}
+
 bool compute_writes_to_gl(const variant *v) {
     return compute_writes(v) && gl_reads(v);
 }

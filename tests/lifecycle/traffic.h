@@ -56,6 +56,7 @@ void stall_end(void);
 /* The channel's GL side, if it has exactly one. */
 side *only_gl_side(const rig *r);
 bool one_side_is_gl(const variant *v);
+bool cuda_writes_to_gl(const variant *v);
 bool compute_writes_to_gl(const variant *v);
 
 /* Another stream or queue of the side's context. */
