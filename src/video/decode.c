@@ -108,6 +108,7 @@ static bool open_codec(decoder *self, compute *device) {
         context->extra_hw_frames = NVDEC_FRAMES_HELD;
         context->thread_count = self->choice == DECODER_NVDEC ? 1 : THREADS_BESIDE_NVDEC;
     }
+    slices_prepare(context);
     job_forget_av_log();
     int error = avcodec_open2(context, codec, NULL);
     if (error < 0) {

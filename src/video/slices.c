@@ -1,7 +1,7 @@
 #include "video/slices.h"
 
-/* More threads gain little, and with no core to spare, staying awake holds up the other stages. */
-enum { MOST_THREADS = 8, FEWEST_CORES_TO_LINGER = 6, LINGER_NS = 400000 };
+/* With no core to spare, staying awake holds up the other stages. */
+enum { MOST_THREADS = 12, FEWEST_CORES_TO_LINGER = 6, LINGER_NS = 400000, SLICES_A_THREAD = 2 };
 
 typedef struct slice_job {
     AVCodecContext *codec;
@@ -27,14 +27,33 @@ static int execute(AVCodecContext *codec, int (*decode)(AVCodecContext *, void *
     return 0;
 }
 
+static bool suits(const AVCodecContext *codec) {
+    return codec->codec_id == AV_CODEC_ID_MPEG2VIDEO && !codec->hw_device_ctx;
+}
+
+static bool has_cores_to_spare(void) {
+    return thread_pool_cores() >= FEWEST_CORES_TO_LINGER;
+}
+
+static int thread_count(void) {
+    int cores = thread_pool_cores();
+    return has_cores_to_spare() ? FFMIN(cores * 3 / 4, MOST_THREADS) : cores;
+}
+
+void slices_prepare(AVCodecContext *codec) {
+    /* libavcodec cuts a picture into as many parts as it has threads, and they are not equal work.
+     */
+    if (suits(codec) && has_cores_to_spare()) {
+        codec->thread_count = SLICES_A_THREAD * thread_count();
+    }
+}
+
 thread_pool *slices_take_over(AVCodecContext *codec) {
-    if (codec->codec_id != AV_CODEC_ID_MPEG2VIDEO || codec->hw_device_ctx ||
-        codec->active_thread_type != FF_THREAD_SLICE) {
+    if (!suits(codec) || codec->active_thread_type != FF_THREAD_SLICE) {
         return NULL;
     }
-    int cores = thread_pool_cores();
-    thread_pool *pool = thread_pool_create("slices", FFMIN(cores, MOST_THREADS),
-                                           cores >= FEWEST_CORES_TO_LINGER ? LINGER_NS : 0);
+    thread_pool *pool =
+        thread_pool_create("slices", thread_count(), has_cores_to_spare() ? LINGER_NS : 0);
     if (pool) {
         codec->opaque = pool;
         codec->execute = execute;

@@ -2,6 +2,8 @@
 #include "lifecycle/parts.h"
 #include "lifecycle/traffic.h"
 
+#include <string.h>
+
 /* A side serves one thread at a time, so workers take turns to queue their work. Their calls
  * to the library overlap, except on a GL side, whose context they pass around. */
 static pthread_mutex_t writer_side = PTHREAD_MUTEX_INITIALIZER;
@@ -264,12 +266,13 @@ static void revoking_lets_the_frames_behind_through(rig *r) {
 }
 
 /* An OpenCL side fills images through one scratch buffer, which serves one queue at a time. */
-/* Streams share a few hardware queues, so a stream of the library's may stand behind another's. */
+/* Busy streams share 8 hardware queues. An unmap needs one that is free, and the gate takes one. */
 static void gl_picks_up_a_frame_beside_many_busy_streams(rig *r) {
     const cuda_driver *cu = r->writer->cu;
     fpass_queue own = r->writer->queue;
     fpass_queue busy[40];
-    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+    size_t count = strcmp(r->variant.route, "mapped") == 0 ? 6 : COUNT_OF(busy);
+    for (size_t i = 0; i < count; i++) {
         busy[i] = queue_create(r->writer);
     }
     rig_create(r);
@@ -282,7 +285,7 @@ static void gl_picks_up_a_frame_beside_many_busy_streams(rig *r) {
     side_push(r->writer);
     CHECK_DRIVER(cu->cuEventCreate(&gate, CU_EVENT_UNTIMED));
     CHECK_DRIVER(cu->cuEventRecord(gate, own.handle));
-    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+    for (size_t i = 0; i < count; i++) {
         CHECK_DRIVER(cu->cuStreamWaitEvent(busy[i].handle, gate, 0));
         r->writer->queue = busy[i];
         side_delay(r->writer, 1);
@@ -292,7 +295,7 @@ static void gl_picks_up_a_frame_beside_many_busy_streams(rig *r) {
     rig_read(r, 2);
     stall_end();
     cu->cuEventDestroy(gate);
-    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+    for (size_t i = 0; i < count; i++) {
         queue_destroy(r->writer, busy[i]);
     }
 }

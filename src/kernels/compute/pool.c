@@ -6,11 +6,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+enum { CLOSE_BEHIND = 4 };
+
 struct thread_pool {
     pthread_mutex_t turn; /* Held for the whole of a job. */
     pthread_mutex_t lock; /* Only for going to sleep and waking. */
     pthread_cond_t posted, finished;
-    uint64_t linger_ns;
+    uint64_t linger_ns, last_end_ns;
+    atomic_bool in_a_run; /* The last job came close behind the one before. */
 
     /* Fixed while any part is unfinished. */
     void (*run)(const void *job, int part);
@@ -35,7 +38,8 @@ static void wake(thread_pool *pool, pthread_cond_t *sleepers) {
 }
 
 static void await(thread_pool *pool, bool (*holds)(thread_pool *), pthread_cond_t *change) {
-    for (uint64_t end_ns = os_deadline(pool->linger_ns); os_now_ns() < end_ns; sched_yield()) {
+    for (uint64_t end_ns = os_deadline(pool->linger_ns); pool->in_a_run && os_now_ns() < end_ns;
+         sched_yield()) {
         if (holds(pool)) {
             return;
         }
@@ -111,6 +115,7 @@ void thread_pool_destroy(thread_pool *pool) {
 void thread_pool_run(thread_pool *pool, void (*run)(const void *job, int part), const void *job,
                      int parts) {
     pthread_mutex_lock(&pool->turn);
+    pool->in_a_run = os_now_ns() - pool->last_end_ns < CLOSE_BEHIND * pool->linger_ns;
     pool->run = run;
     pool->job = job;
     pool->parts = parts;
@@ -121,5 +126,6 @@ void thread_pool_run(thread_pool *pool, void (*run)(const void *job, int part), 
     }
     take_parts(pool);
     await(pool, has_finished, &pool->finished);
+    pool->last_end_ns = os_now_ns();
     pthread_mutex_unlock(&pool->turn);
 }

@@ -9,8 +9,8 @@ typedef struct thread_pool thread_pool;
 /* How many cores this process may use. */
 int thread_pool_cores(void);
 
-/* `threads` counts the caller of thread_pool_run. A thread with nothing to do stays awake for
- * `linger_ns`, which pays where jobs are short and come back to back. NULL if memory is short. */
+/* `threads` counts the caller of thread_pool_run. While jobs come back to back, a thread with
+ * nothing to do stays awake for `linger_ns`. NULL if memory is short. */
 thread_pool *thread_pool_create(const char *name, int threads, uint64_t linger_ns);
 /* Accepts NULL. */
 void thread_pool_destroy(thread_pool *pool);
