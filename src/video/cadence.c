@@ -19,7 +19,7 @@ static bool fits(AVRational rate, int fields, int64_t step, int percent) {
 void cadence_restart(cadence *self, int64_t time) {
     self->rate = self->rate.num ? self->rate : self->stream_rate;
     self->previous = VIDEO_NO_TIME;
-    self->expected = time;
+    self->expected = self->sought = time;
     self->closed = 0;
     self->odd_steps = LONGEST_LOSS;
 }
@@ -43,12 +43,16 @@ static int64_t choose_time(cadence *self, const cadence_frame *frame) {
         return self->expected;
     }
     int64_t time = frame->stamp - self->closed;
-    if (self->previous == VIDEO_NO_TIME) {
+    /* FFmpeg guesses the first stamps after a seek, and those pictures are never shown. */
+    bool approaching = self->sought > 0 && self->expected < self->sought && time < self->sought;
+    if (self->previous == VIDEO_NO_TIME || approaching) {
         return time;
     }
     int64_t gap = time - self->expected;
     bool passes_next = frame->next_stamp != VIDEO_NO_TIME && frame->next_stamp <= frame->stamp;
-    if (time <= self->previous || gap > self->longest_gap || (gap > 0 && passes_next)) {
+    /* The packets' own times have no jumps, so a long gap that they share is a pause. */
+    bool wild = gap > self->longest_gap && frame->stamp - self->longest_gap > frame->reached;
+    if (time <= self->previous || wild || (gap > 0 && passes_next)) {
         return self->expected;
     }
     /* Where every step is long, that is the stream's pace and not a loss. */

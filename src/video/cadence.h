@@ -13,12 +13,13 @@ typedef struct cadence {
     bool closes_gaps; /* A gap means lost frames, and no sound needs it kept. */
 
     AVRational rate; /* Frames a second now, where a frame is two fields. */
-    int64_t previous, expected, closed;
+    int64_t previous, expected, closed, sought;
     int odd_steps; /* In a row. */
 } cadence;
 
 typedef struct cadence_frame {
     int64_t stamp, next_stamp; /* Either may be VIDEO_NO_TIME. */
+    int64_t reached;           /* How far the packets had got when it came out, or VIDEO_NO_TIME. */
     int fields;                /* Two, or more under pulldown. */
     bool key;
     AVRational codec_rate;
@@ -27,7 +28,7 @@ typedef struct cadence_frame {
 /* `time` goes to the next frame if it has no stamp. */
 void cadence_restart(cadence *self, int64_t time);
 
-/* Times rise strictly, whatever the stamps are. */
+/* From the time of the restart on, times rise strictly, whatever the stamps are. */
 void cadence_place(cadence *self, const cadence_frame *frame, int64_t *time, int64_t *duration);
 
 typedef struct grid {

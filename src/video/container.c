@@ -1,5 +1,7 @@
 #include "video/container.h"
 
+#include "driver/os.h"
+
 #include <framepass/channel.h>
 
 #include <libavdevice/avdevice.h>
@@ -7,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +17,10 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { V4L2_MAJOR = 81, PIPE_BUFFER_BYTES = 1 << 16 };
+enum { V4L2_MAJOR = 81, PIPE_BUFFER_BYTES = 1 << 16, DEEP_PROBE_BYTES = 64 << 20 };
+
+static const char *const pixel_formats[INPUT_LAVFI + 1] = {
+    [INPUT_YUYV] = "yuyv422", [INPUT_NV12] = "nv12", [INPUT_MJPEG] = "mjpeg"};
 
 static bool is_standard_input(const input_options *options) {
     return options->path && strcmp(options->path, "-") == 0;
@@ -108,8 +114,6 @@ static bool examine(container *self, const input_options *options) {
 /* Gives the demuxer's name, or NULL to go by the content. */
 static const char *choose_demuxer(const container *self, const input_options *options,
                                   AVDictionary **settings) {
-    static const char *const pixel_formats[INPUT_LAVFI + 1] = {
-        [INPUT_YUYV] = "yuyv422", [INPUT_NV12] = "nv12", [INPUT_MJPEG] = "mjpeg"};
     static const char *const demuxers[] = {NULL, "rawvideo", "rawvideo", "mjpeg", "lavfi"};
     /* Playlists and references may name other local files, and nothing else. */
     av_dict_set(settings, "protocol_whitelist", "file", 0);
@@ -152,7 +156,43 @@ static bool open_demuxer(container *self, const input_options *options) {
     return error >= 0 || refuse(self->job, options, error);
 }
 
-bool container_open(container *self, video_job *job, const input_options *options) {
+static bool is_past_first_packets(AVFormatContext *format) {
+    const AVIndexEntry *first =
+        format->nb_streams ? avformat_index_get_entry(format->streams[0], 0) : NULL;
+    return first && av_match_name("mp4", format->iformat->name) &&
+           avio_seek(format->pb, first->pos, SEEK_SET) < 0;
+}
+
+/* FFmpeg's probe asks a camera for its next frame without a pause, and calls this in between. */
+static int rest_or_interrupt(void *job) {
+    os_sleep_ns(FPASS_MS(1));
+    return job_av_interrupt(job);
+}
+
+/* A driver that cannot give what is asked for gives something else, and FFmpeg takes it. */
+static void note_camera_changes(const container *self, const input_options *options) {
+    const AVStream *stream = self->format->streams[0];
+    const AVCodecParameters *codec = stream->codecpar;
+    const char *asked = pixel_formats[options->format];
+    const char *given = codec->codec_id == AV_CODEC_ID_RAWVIDEO ? av_get_pix_fmt_name(codec->format)
+                                                                : avcodec_get_name(codec->codec_id);
+    if (asked && given && strcmp(asked, given) != 0) {
+        self->job->note("%s gives %s, not %s", options->path, given, asked);
+    }
+    if (options->width &&
+        (codec->width != (int)options->width || codec->height != (int)options->height)) {
+        self->job->note("%s gives %dx%d, not %ux%u", options->path, codec->width, codec->height,
+                        options->width, options->height);
+    }
+    double rate = av_q2d(stream->avg_frame_rate);
+    if (ratio_is_set(options->rate) && rate > 0 && fabs(rate / av_q2d(options->rate) - 1) > 0.01) {
+        self->job->note("%s gives %.5g frames a second, not %.5g", options->path, rate,
+                        av_q2d(options->rate));
+    }
+}
+
+static bool open_and_probe(container *self, video_job *job, const input_options *options,
+                           bool deeply) {
     *self = (container){.job = job, .pipe_fd = -1, .format = avformat_alloc_context()};
     if (!self->format) {
         return job_fail_memory(job);
@@ -164,7 +204,10 @@ bool container_open(container *self, video_job *job, const input_options *option
     }
     if (self->is_camera || options->format == INPUT_LAVFI) {
         avdevice_register_all();
-        self->format->flags |= self->is_camera ? AVFMT_FLAG_NONBLOCK : 0;
+    }
+    if (self->is_camera) {
+        self->format->flags |= AVFMT_FLAG_NONBLOCK;
+        self->format->interrupt_callback.callback = rest_or_interrupt;
     }
     /* What is read while probing is delay before the first picture. */
     if (self->is_camera || options->live) {
@@ -172,12 +215,54 @@ bool container_open(container *self, video_job *job, const input_options *option
         self->format->fps_probe_size = 0;
     } else if (self->pipe) {
         self->format->max_analyze_duration = AV_TIME_BASE;
+    } else if (deeply) {
+        self->format->max_analyze_duration = INT64_C(120) * AV_TIME_BASE;
+        self->format->probesize = DEEP_PROBE_BYTES;
     }
     if (!open_demuxer(self, options)) {
         return false;
     }
+    if (self->is_camera) {
+        note_camera_changes(self, options);
+    }
+    /* To find an index at the end, the demuxer has read past all that it lists. */
+    if (self->pipe && is_past_first_packets(self->format)) {
+        return job_fail(
+            job,
+            "%s has its index at the end, so it cannot be read as a pipe; give the file's name",
+            input_name(options));
+    }
     int error = avformat_find_stream_info(self->format, NULL);
     return error >= 0 || self->format->nb_streams > 0 || refuse(job, options, error);
+}
+
+bool stream_is_usable_sound(const AVStream *stream) {
+    const AVCodecParameters *codec = stream->codecpar;
+    return codec->codec_type == AVMEDIA_TYPE_AUDIO && codec->sample_rate > 0 &&
+           codec->ch_layout.nb_channels > 0;
+}
+
+/* A broadcast often lists a second track that is never sent, so one usable track is enough. */
+static bool awaits_sound(const AVFormatContext *format) {
+    bool listed = false;
+    for (unsigned i = 0; i < format->nb_streams; i++) {
+        if (stream_is_usable_sound(format->streams[i])) {
+            return false;
+        }
+        listed |= format->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+    }
+    return listed;
+}
+
+bool container_open(container *self, video_job *job, const input_options *options) {
+    if (!open_and_probe(self, job, options, false)) {
+        return false;
+    }
+    if (!self->is_file || !awaits_sound(self->format)) {
+        return true;
+    }
+    container_close(self);
+    return open_and_probe(self, job, options, true);
 }
 
 void container_close(container *self) {

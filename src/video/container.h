@@ -38,6 +38,9 @@ const char *input_name(const input_options *options);
 bool container_open(container *self, video_job *job, const input_options *options);
 void container_close(container *self);
 
+/* Whether probing has found out enough about it. */
+bool stream_is_usable_sound(const AVStream *stream);
+
 /* Fails the job if a side is past FPASS_MAX_SIDE. */
 bool check_picture_size(video_job *job, const char *name, int width, int height);
 /* The same for a size so large that FFmpeg has just refused it, which only its log tells. */

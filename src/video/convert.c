@@ -21,21 +21,28 @@ typedef struct converter {
     soundtrack sounds[VIDEO_MAX_SOUNDS];
     grid slots;
     bool begun, sound_ended;
+    int64_t picture_time, sound_time, last_sound_time; /* Of what has been written. */
     /* On loan, oldest first. A picture's share of the file depends on the next one's time. */
     fpass_frame pictures[RATE_PICTURES];
     int picture_count;
     uint64_t started_at;
 } converter;
 
-/* Writes all the sound that has been read; the muxer interleaves it. */
-static bool carry_sound(converter *self, uint64_t timeout_ns) {
+/* Writes the sound up to that time. The demuxer is further ahead than the muxer can interleave,
+ * and a player that seeks in such a file finds no sound for some seconds. */
+static bool carry_sound(converter *self, int64_t until, uint64_t timeout_ns) {
     bool carried = true;
-    while (carried && self->begun && !self->sound_ended) {
+    while (carried && self->begun && !self->sound_ended &&
+           (self->sound_time <= until || demux_awaits_sound_taker(self->pipe.packets))) {
         demux_item item = demux_take_sound(self->pipe.packets, timeout_ns);
         if (item.kind == DEMUX_NOTHING) {
             break;
         }
         self->sound_ended = item.kind == DEMUX_END;
+        /* One wild stamp must not hold back the sound behind it. */
+        int64_t time = item.packet ? item.packet->pts : VIDEO_NO_TIME;
+        self->sound_time = FFMIN(time, self->last_sound_time);
+        self->last_sound_time = time;
         carried = !item.packet || soundtrack_write(&self->sounds[item.packet->stream_index],
                                                    item.packet, self->slots.origin);
         av_packet_free(&item.packet);
@@ -45,7 +52,8 @@ static bool carry_sound(converter *self, uint64_t timeout_ns) {
 
 /* Borrows pictures until it has `count`, or all that are left. */
 static bool gather(converter *self, int count) {
-    while (self->picture_count < count && carry_sound(self, 0) && !job_stopped(self->job)) {
+    while (self->picture_count < count && carry_sound(self, self->picture_time, 0) &&
+           !job_stopped(self->job)) {
         link_result result = link_read(&self->pipe.output, FPASS_NO_QUEUE, END_POLL_NS,
                                        &self->pictures[self->picture_count]);
         if (result == LINK_END) {
@@ -111,10 +119,18 @@ static bool write_oldest(converter *self) {
     const fpass_frame *picture = &self->pictures[0];
     int64_t end = self->picture_count > 1 ? self->pictures[1].meta.timestamp_ns
                                           : picture->meta.timestamp_ns + duration_of(picture);
-    int64_t copies = grid_take(&self->slots, duration_of(picture), end);
+    int64_t duration = FFMIN(duration_of(picture), end - picture->meta.timestamp_ns);
+    int64_t copies = grid_take(&self->slots, duration, end);
     self->report->repeated += FFMAX(0, copies - 1);
     self->report->dropped += copies == 0;
-    bool written = encoder_write(&self->video, picture, copies);
+    bool written = copies == 0 || encoder_load(&self->video, picture);
+    for (; written && copies > 0; copies--) {
+        self->picture_time =
+            self->slots.origin +
+            av_rescale_q(self->video.written, av_inv_q(self->slots.rate), NANOSECONDS);
+        written = carry_sound(self, self->picture_time, 0) && encoder_write(&self->video) &&
+                  !job_stopped(self->job);
+    }
     release_oldest(self);
     if (written) {
         report_progress(self, end);
@@ -125,12 +141,16 @@ static bool write_oldest(converter *self) {
 static bool end_file(converter *self) {
     bool ended = encoder_finish(&self->video);
     while (ended && !self->sound_ended) {
-        ended = carry_sound(self, JOB_POLL_NS) && !job_stopped(self->job);
+        ended = carry_sound(self, INT64_MAX, JOB_POLL_NS) && !job_stopped(self->job);
     }
     for (int i = 0; ended && i < self->report->sounds; i++) {
         ended = soundtrack_finish(&self->sounds[i]);
     }
     return ended && mux_end(&self->mux);
+}
+
+static bool keeps_sound(const converter *self) {
+    return !self->options->mute && !mux_is_raw(self->mux.format->oformat);
 }
 
 static bool start(converter *self) {
@@ -141,8 +161,7 @@ static bool start(converter *self) {
         !mux_open(&self->mux, self->job, options->path, options->force)) {
         return false;
     }
-    bool silent = options->mute || mux_is_raw(self->mux.format->oformat);
-    self->report->sounds = silent ? 0 : self->pipe.info->sound_count;
+    self->report->sounds = keeps_sound(self) ? self->pipe.info->sound_count : 0;
     pipeline_reader reader = {.slots = READBACK_SLOTS, .sounds = self->report->sounds};
     if (self->pipe.info->live) {
         return job_fail(self->job, "%s is a camera, which has no end; use framepass play",
@@ -159,6 +178,7 @@ static bool run(converter *self) {
     }
     self->report->used = pipeline_summarise(&self->pipe);
     going = going && end_file(self);
+    self->report->missed_sound = keeps_sound(self) && input_missed_sound(self->pipe.source);
     self->report->seconds = (double)(os_now_ns() - self->started_at) / VIDEO_SECOND;
     return going;
 }

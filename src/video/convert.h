@@ -10,6 +10,7 @@ typedef struct convert_report {
     int width, height;
     AVRational rate;
     int sounds;
+    bool missed_sound; /* It began too late to be given a track. */
     int64_t written;
     int64_t repeated, dropped; /* To keep the pictures in time at one rate. */
     double seconds;

@@ -213,12 +213,13 @@ static AVFrame *receive(decoder *self) {
 
 static decoded release_held(decoder *self, const AVFrame *following) {
     AVFrame *frame = self->held;
-    cadence_frame timing = {.stamp = frame->best_effort_timestamp,
-                            .next_stamp =
-                                following ? following->best_effort_timestamp : VIDEO_NO_TIME,
-                            .fields = 2 + av_clip(frame->repeat_pict, 0, 4),
-                            .key = FRAME_IS_KEY(frame),
-                            .codec_rate = self->held_rate};
+    cadence_frame timing = {
+        .stamp = frame->best_effort_timestamp,
+        .next_stamp = following ? following->best_effort_timestamp : VIDEO_NO_TIME,
+        .reached = frame->pkt_dts != VIDEO_NO_TIME ? frame->pkt_dts : demux_reached(self->packets),
+        .fields = 2 + av_clip(frame->repeat_pict, 0, 4),
+        .key = FRAME_IS_KEY(frame),
+        .codec_rate = self->held_rate};
     decoded released = {.frame = frame, .serial = self->serial};
     cadence_place(&self->times, &timing, &released.time, &released.duration);
     released.rate = self->times.rate;

@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* Enough for the seconds by which containers set sound and video apart. */
-enum { VIDEO_PACKETS = 256, SOUND_PACKETS = 4096, QUEUE_BYTES = 32 << 20, LIVE_PACKETS = 2 };
+/* Enough for the seconds by which containers set sound and video apart, and for the minutes of
+ * sound that pass while a decoder waits for the next few pictures of a slide show. */
+enum { VIDEO_PACKETS = 256, SOUND_PACKETS = 32768, QUEUE_BYTES = 32 << 20, LIVE_PACKETS = 2 };
 
 typedef struct packet_queue {
     AVFifo *items;
@@ -32,7 +33,7 @@ struct demux {
     int64_t request;
     bool seeking; /* From a request until the thread is back for more work. */
     _Atomic uint64_t dropped;
-    _Atomic int64_t target;
+    _Atomic int64_t target, reached;
     _Atomic uint16_t serial;
 };
 
@@ -72,14 +73,16 @@ static void push(demux *self, packet_queue *queue, demux_kind kind, AVPacket *pa
 
 static void place(demux *self, AVPacket *packet) {
     int64_t offset = 0;
+    /* MP4 counts a pause or a jump into the duration of the packet before it. */
+    packet->duration = packet->duration <= self->info->longest_gap ? packet->duration : 0;
+    int64_t duration = packet->duration;
     if (packet->stream_index == INPUT_VIDEO) {
-        int64_t duration = packet->duration
-                               ? packet->duration
-                               : av_rescale_q(1, av_inv_q(self->info->rate), NANOSECONDS);
+        duration = duration ? duration : av_rescale_q(1, av_inv_q(self->info->rate), NANOSECONDS);
         offset = timeline_video(&self->times, packet->dts, duration);
     } else {
-        offset = timeline_sound(&self->times, packet->stream_index, packet->dts, packet->duration);
+        offset = timeline_sound(&self->times, packet->stream_index, packet->dts, duration);
     }
+    self->reached = timeline_end(&self->times);
     packet->pts += packet->pts == VIDEO_NO_TIME ? 0 : offset;
     packet->dts += packet->dts == VIDEO_NO_TIME ? 0 : offset;
 }
@@ -107,6 +110,7 @@ static void read_packet(demux *self) {
         av_packet_free(&packet);
         reach_end(self);
     } else if (packet->stream_index >= self->sounds) {
+        place(self, packet); /* Sound that nobody hears still tells a pause from a jump. */
         av_packet_free(&packet);
     } else {
         bool is_video = packet->stream_index == INPUT_VIDEO;
@@ -243,6 +247,17 @@ demux_item demux_take_video(demux *self, uint64_t timeout_ns) {
 
 demux_item demux_take_sound(demux *self, uint64_t timeout_ns) {
     return take(self, &self->sound, timeout_ns);
+}
+
+bool demux_awaits_sound_taker(demux *self) {
+    pthread_mutex_lock(&self->lock);
+    bool full = is_full(&self->sound);
+    pthread_mutex_unlock(&self->lock);
+    return full;
+}
+
+int64_t demux_reached(demux *self) {
+    return self->reached;
 }
 
 uint64_t demux_dropped(demux *self) {

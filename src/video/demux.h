@@ -30,6 +30,12 @@ void demux_close(demux **closed);
 demux_item demux_take_video(demux *self, uint64_t timeout_ns);
 demux_item demux_take_sound(demux *self, uint64_t timeout_ns);
 
+/* Whether it can read no further until some sound is taken. */
+bool demux_awaits_sound_taker(demux *self);
+
+/* The latest time of any track so far, or VIDEO_NO_TIME. */
+int64_t demux_reached(demux *self);
+
 /* Video packets of a live input that newer ones replaced. */
 uint64_t demux_dropped(demux *self);
 

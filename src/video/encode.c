@@ -16,6 +16,12 @@ static bool is_sideways(const fpass_meta *meta) {
     return meta->rotation % 180 != 0;
 }
 
+/* Their decoders report limited range whatever the container says. */
+static bool is_always_limited(enum AVCodecID id) {
+    return id == AV_CODEC_ID_PRORES || id == AV_CODEC_ID_DNXHD || id == AV_CODEC_ID_MPEG1VIDEO ||
+           id == AV_CODEC_ID_MPEG2VIDEO;
+}
+
 static void choose_pixel_format(video_encoder *self, const AVFrame *first) {
     AVCodecContext *codec = self->codec;
     const AVPixFmtDescriptor *source = av_pix_fmt_desc_get(first->format);
@@ -36,6 +42,8 @@ static void choose_pixel_format(video_encoder *self, const AVFrame *first) {
         codec->color_range = AVCOL_RANGE_JPEG;
     } else if (codec->codec_id == AV_CODEC_ID_MJPEG) {
         codec->color_range = AVCOL_RANGE_JPEG;
+    } else if (is_always_limited(codec->codec_id)) {
+        codec->color_range = AVCOL_RANGE_MPEG;
     }
     if (chosen && chosen->comp[0].depth < depth) {
         self->mux->file.job->note("%s keeps %d of the %d bits; --codec ffv1 keeps all",
@@ -144,7 +152,7 @@ static void list_filters(const AVCodecContext *codec, const AVFrame *frame, cons
     }
 }
 
-static bool prepare(video_encoder *self, const fpass_frame *picture) {
+bool encoder_load(video_encoder *self, const fpass_frame *picture) {
     const AVCodecContext *codec = self->codec;
     AVFrame *frame = self->frame;
     av_frame_unref(frame);
@@ -167,14 +175,9 @@ static bool prepare(video_encoder *self, const fpass_frame *picture) {
     return true;
 }
 
-bool encoder_write(video_encoder *self, const fpass_frame *picture, int64_t copies) {
-    bool written = copies == 0 || prepare(self, picture);
-    for (; written && copies > 0; copies--) {
-        self->frame->pts = self->written++;
-        written = mux_encode(self->mux, self->stream, self->codec, self->frame) &&
-                  !job_stopped(self->mux->file.job);
-    }
-    return written;
+bool encoder_write(video_encoder *self) {
+    self->frame->pts = self->written++;
+    return mux_encode(self->mux, self->stream, self->codec, self->frame);
 }
 
 bool encoder_finish(video_encoder *self) {

@@ -22,8 +22,10 @@ bool encoder_open(video_encoder *self, muxer *mux, const AVCodec *codec, const f
                   AVRational rate);
 void encoder_close(video_encoder *self);
 
-/* The picture is in host memory, and is free again on return. */
-bool encoder_write(video_encoder *self, const fpass_frame *picture, int64_t copies);
+/* The picture is in host memory, and must stay there for as long as it is written. */
+bool encoder_load(video_encoder *self, const fpass_frame *picture);
+/* Makes the loaded picture the next frame. */
+bool encoder_write(video_encoder *self);
 bool encoder_finish(video_encoder *self);
 
 #endif

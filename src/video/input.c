@@ -2,12 +2,16 @@
 
 #include "driver/os.h"
 #include "video/card.h"
+#include "video/seek.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* Stamps past this are damage, and sums of them could overflow. */
 #define LARGEST_STAMP (INT64_C(1) << 61)
+/* An index may list a key frame by its decoding time, and the frames shown between then and it
+ * need the key frame before. The deinterlacer needs one frame more. */
+#define SEEK_MARGIN (500 * VIDEO_MS)
 enum { MOST_ERRORS_IN_A_ROW = 1000, FASTEST_LIKELY_RATE = 240 };
 
 struct input {
@@ -16,8 +20,11 @@ struct input {
     input_info info;
     container file;
     int video_stream, sound_streams[VIDEO_MAX_SOUNDS];
+    bool has_stamps;
+    int64_t next_stamp; /* For the next picture, after a seek in video that has none. */
     int64_t bytes;
     _Atomic int64_t position;
+    atomic_bool missed_sound;
     test_card *card;
     int64_t card_index, card_frames;
 };
@@ -84,9 +91,7 @@ static bool add_sounds(input *self, const AVProgram *program, bool marked) {
     const AVFormatContext *format = self->file.format;
     for (int i = 0; i < (int)format->nb_streams && self->info.sound_count < VIDEO_MAX_SOUNDS; i++) {
         const AVStream *stream = format->streams[i];
-        const AVCodecParameters *codec = stream->codecpar;
-        if (codec->codec_type == AVMEDIA_TYPE_AUDIO && codec->sample_rate > 0 &&
-            codec->ch_layout.nb_channels > 0 && in_program(program, i) &&
+        if (stream_is_usable_sound(stream) && in_program(program, i) &&
             marked == ((stream->disposition & AV_DISPOSITION_DEFAULT) != 0) &&
             !add_sound(self, stream)) {
             return false;
@@ -114,6 +119,8 @@ static void describe_timing(input *self, AVStream *stream) {
     info->start = start == VIDEO_NO_TIME ? 0 : start;
     info->duration = FFMAX(0, to_nanoseconds(format->duration, AV_TIME_BASE_Q));
     info->broadcast = format->iformat->flags & AVFMT_TS_DISCONT;
+    info->free_times = !info->broadcast && !(format->iformat->flags & AVFMT_NOTIMESTAMPS) &&
+                       av_cmp_q(av_inv_q(stream->time_base), info->rate) > 0;
     info->longest_gap = info->broadcast ? VIDEO_SECOND : 10 * VIDEO_SECOND;
     info->live = self->options.live || self->file.is_camera;
     info->seekable = self->file.is_file && !info->live;
@@ -158,6 +165,7 @@ input *input_open(video_job *job, const input_options *options) {
         return NULL;
     }
     self->job = job;
+    self->next_stamp = VIDEO_NO_TIME;
     self->options = *options;
     self->info.name = input_name(options);
     if (!(options->path ? open_container(self) : open_card(self))) {
@@ -206,9 +214,17 @@ static bool accept_packet(input *self, AVPacket *packet) {
         if (stream == (track == INPUT_VIDEO ? self->video_stream : self->sound_streams[track])) {
             self->position = packet->pos >= 0 ? packet->pos : self->position;
             label(packet, track, unit);
+            if (track == INPUT_VIDEO) {
+                self->has_stamps |= packet->dts != VIDEO_NO_TIME || packet->pts != VIDEO_NO_TIME;
+                packet->pts = packet->pts == VIDEO_NO_TIME ? self->next_stamp : packet->pts;
+                self->next_stamp = VIDEO_NO_TIME;
+            }
             return true;
         }
     }
+    const AVStream *other = self->file.format->streams[stream];
+    self->missed_sound |= other->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && packet->size > 0 &&
+                          !self->info.sound_count && self->file.format->nb_programs <= 1;
     av_packet_unref(packet);
     return false;
 }
@@ -253,10 +269,8 @@ double input_progress(const input *self) {
     return self->bytes > 0 ? av_clipd((double)self->position / (double)self->bytes, 0, 1) : -1;
 }
 
-/* Unlike a seek, this reaches the very first packet of every kind of file. */
-static bool reopen(input *self) {
-    container_close(&self->file);
-    return container_open(&self->file, self->job, &self->options);
+bool input_missed_sound(const input *self) {
+    return self->missed_sound;
 }
 
 bool input_seek(input *self, int64_t stamp) {
@@ -267,16 +281,9 @@ bool input_seek(input *self, int64_t stamp) {
         self->card_index = FFMAX(0, av_rescale_q(stamp, NANOSECONDS, av_inv_q(CARD_RATE)) - 2);
         return true;
     }
-    /* Without an index a seek lands anywhere, and decoding starts at the next key frame. */
-    int64_t early = stamp - (self->info.broadcast ? 2 * VIDEO_SECOND : 100 * VIDEO_MS);
-    if (early <= self->info.start) {
-        return reopen(self);
-    }
-    AVFormatContext *format = self->file.format;
-    if (self->video_stream >= (int)format->nb_streams) {
-        return false;
-    }
-    int64_t target =
-        av_rescale_q(early, NANOSECONDS, format->streams[self->video_stream]->time_base);
-    return av_seek_frame(format, self->video_stream, target, AVSEEK_FLAG_BACKWARD) >= 0;
+    seek_request request = {.stream = self->video_stream,
+                            .stamp = stamp - SEEK_MARGIN,
+                            .start = self->info.start,
+                            .has_stamps = self->has_stamps};
+    return seek_container(&self->file, &self->options, &request, &self->next_stamp);
 }

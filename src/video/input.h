@@ -27,6 +27,7 @@ typedef struct input_info {
     int64_t start, duration; /* The duration is zero if unknown. */
     int64_t longest_gap;     /* A longer one in the stamps is a jump of the clock. */
     bool broadcast;          /* The container allows such jumps, and has no index. */
+    bool free_times;         /* It lets each frame have any time. */
     bool live, seekable;
 } input_info;
 
@@ -44,6 +45,9 @@ bool input_read(input *self, AVPacket *packet);
 
 /* How far into the file the last packet was, from 0 to 1; negative if unknown. Any thread. */
 double input_progress(const input *self);
+
+/* Whether sound has turned up in an input that seemed to have none. Any thread. */
+bool input_missed_sound(const input *self);
 
 /* Goes to where decoding must begin to reach `stamp`. False if the input cannot. */
 bool input_seek(input *self, int64_t stamp);

@@ -10,11 +10,12 @@
 #include <string.h>
 
 static _Thread_local char logged_error[256];
+static _Thread_local bool keeps_first;
 
 __attribute__((format(printf, 3, 0))) static void keep_error(void *context, int level,
                                                              const char *format, va_list list) {
     (void)context;
-    if (level <= AV_LOG_ERROR) {
+    if (level <= AV_LOG_ERROR && !(keeps_first && logged_error[0])) {
         vsnprintf(logged_error, sizeof logged_error, format, list);
         logged_error[strcspn(logged_error, "\n")] = '\0';
     }
@@ -30,6 +31,12 @@ const char *job_av_log(void) {
 
 void job_forget_av_log(void) {
     logged_error[0] = '\0';
+    keeps_first = false;
+}
+
+void job_keep_first_av_log(void) {
+    job_forget_av_log();
+    keeps_first = true;
 }
 
 void job_stop(video_job *job) {

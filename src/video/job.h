@@ -28,6 +28,8 @@ void job_capture_av_log(void);
 /* The last error that it logged on this thread, or "". */
 const char *job_av_log(void);
 void job_forget_av_log(void);
+/* Forgets too, then keeps the first error, for calls whose last only says that a step failed. */
+void job_keep_first_av_log(void);
 
 void job_stop(video_job *job);
 bool job_stopped(video_job *job);

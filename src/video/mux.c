@@ -48,7 +48,7 @@ AVStream *mux_add_encoder(muxer *self, AVCodecContext *encoder, AVDictionary **s
     if (self->format->oformat->flags & AVFMT_GLOBALHEADER) {
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     }
-    job_forget_av_log();
+    job_keep_first_av_log();
     const AVCodec *codec = encoder->codec; /* A failure clears the member. */
     int error = avcodec_open2(encoder, codec, settings);
     if (error < 0) {

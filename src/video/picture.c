@@ -151,6 +151,27 @@ fpass_frame picture_expected(const input_info *source) {
     return frame;
 }
 
+/* Interlaced HEVC codes each field as a picture of half the height. */
+static bool is_lone_field(const AVFrame *frame, const input_info *source) {
+    return source->video->codec_id == AV_CODEC_ID_HEVC && FRAME_IS_INTERLACED(frame);
+}
+
+static int32_t field_order_of(const AVFrame *frame, const AVCodecParameters *stream) {
+    /* The codecs of tape captures state no order, and leave that to the container. */
+    enum AVCodecID id = stream->codec_id;
+    if (stream->field_order > AV_FIELD_PROGRESSIVE &&
+        (id == AV_CODEC_ID_HUFFYUV || id == AV_CODEC_ID_FFVHUFF || id == AV_CODEC_ID_UTVIDEO ||
+         id == AV_CODEC_ID_LAGARITH || id == AV_CODEC_ID_MAGICYUV)) {
+        bool top = stream->field_order == AV_FIELD_TT || stream->field_order == AV_FIELD_TB;
+        return top ? FPASS_TOP_FIELD_FIRST : FPASS_BOTTOM_FIELD_FIRST;
+    }
+    /* A repeated field marks soft telecine, whose frames are whole pictures. */
+    if (!FRAME_IS_INTERLACED(frame) || frame->repeat_pict != 0) {
+        return FPASS_PROGRESSIVE;
+    }
+    return FRAME_IS_TOP_FIRST(frame) ? FPASS_TOP_FIELD_FIRST : FPASS_BOTTOM_FIELD_FIRST;
+}
+
 fpass_meta picture_meta(const AVFrame *frame, const input_info *source) {
     fpass_meta meta = {.matrix = to_meta_code(frame->colorspace),
                        .range = frame->color_range,
@@ -159,10 +180,11 @@ fpass_meta picture_meta(const AVFrame *frame, const input_info *source) {
                        .siting = frame->chroma_location,
                        .bit_depth = find_carried(frame)->bit_depth};
     set_aspect(&meta, source, frame->sample_aspect_ratio);
-    /* A repeated field marks soft telecine, whose frames are whole pictures. */
-    if (FRAME_IS_INTERLACED(frame) && frame->repeat_pict == 0) {
-        meta.field_order =
-            FRAME_IS_TOP_FIRST(frame) ? FPASS_TOP_FIELD_FIRST : FPASS_BOTTOM_FIELD_FIRST;
+    if (is_lone_field(frame, source)) {
+        meta.aspect_num = FFMAX(meta.aspect_num, 1);
+        meta.aspect_den = 2 * FFMAX(meta.aspect_den, 1);
+    } else {
+        meta.field_order = field_order_of(frame, source->video);
     }
     const AVFrameSideData *own = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
     orient(&meta, own ? (const int32_t *)own->data : source->display_matrix);

@@ -1,5 +1,7 @@
 #include "video/rate.h"
 
+#include "video/pace.h"
+
 #include <stdlib.h>
 
 #define SURVEY_BYTES (INT64_C(1) << 30)
@@ -28,53 +30,72 @@ static AVRational opening_rate(AVRational frame_rate, const fpass_frame *picture
     return film_error < frame_error ? film_rate : frame_rate;
 }
 
-/* Reads headers, without decoding, up to the first stretch that has more pictures a second. */
-static AVRational survey(pipeline *pipe, input *source, AVCodecParserContext *parser,
-                         AVCodecContext *codec, AVPacket *packet) {
-    bool doubles = pipe->controls.method != DEINTERLACE_OFF && !pipe->options.first_fields_only;
-    AVRational first = {0, 1};
-    parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
-    for (int64_t bytes = 0; bytes < SURVEY_BYTES && input_read(source, packet);
+/* A look ahead through the packets, without decoding them. */
+typedef struct survey {
+    pipeline *pipe;
+    AVCodecParserContext *parser; /* NULL unless the scan type may change. */
+    AVCodecContext *codec;
+    AVRational first_in_headers, faster;
+    bool saw_film;
+    pace times;
+} survey;
+
+/* A broadcast or a DVD that opens with film may go on with video, which needs the field rate. */
+static void read_headers(survey *self, const AVPacket *packet) {
+    pipeline *pipe = self->pipe;
+    uint8_t *parsed = NULL;
+    int size = 0;
+    self->parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    av_parser_parse2(self->parser, self->codec, &parsed, &size, packet->data, packet->size,
+                     AV_NOPTS_VALUE, AV_NOPTS_VALUE, -1);
+    AVRational rate = self->codec->framerate;
+    if (!ratio_is_set(self->first_in_headers)) {
+        self->first_in_headers = rate;
+    }
+    /* Damage can mimic either sign in a single header, so the key frames decide. */
+    if (!(packet->flags & AV_PKT_FLAG_KEY)) {
+        return;
+    }
+    rate = ratio_is_set(rate) && av_cmp_q(self->first_in_headers, rate) != 0 ? rate : pipe->rate;
+    /* The parser takes some progressive H.264 for interlaced, so only a change counts. */
+    bool video = self->parser->field_order > AV_FIELD_PROGRESSIVE && self->parser->repeat_pict < 2;
+    self->saw_film |= !video;
+    if (video && self->saw_film && pipe->controls.method != DEINTERLACE_OFF) {
+        rate = scaled(rate, 2, 1);
+    }
+    if (av_cmp_q(rate, pipe->rate) > 0 && av_q2d(rate) <= 60) {
+        self->faster = rate;
+    }
+}
+
+static void run_survey(survey *self) {
+    input *source = input_open(self->pipe->job, &self->pipe->options.input);
+    AVPacket *packet = av_packet_alloc();
+    for (int64_t bytes = 0; source && packet && bytes < SURVEY_BYTES &&
+                            !ratio_is_set(self->faster) && input_read(source, packet);
          av_packet_unref(packet)) {
         bytes += packet->size;
-        if (packet->stream_index != INPUT_VIDEO) {
-            continue;
-        }
-        uint8_t *parsed = NULL;
-        int size = 0;
-        av_parser_parse2(parser, codec, &parsed, &size, packet->data, packet->size, AV_NOPTS_VALUE,
-                         AV_NOPTS_VALUE, -1);
-        first = ratio_is_set(first) ? first : codec->framerate;
-        bool changed = ratio_is_set(first) && av_cmp_q(first, codec->framerate) != 0;
-        AVRational rate = changed ? codec->framerate : pipe->rate;
-        /* Damage can mimic either sign in a single header, so the key frames decide. */
-        if (packet->flags & AV_PKT_FLAG_KEY) {
-            bool interlaced = parser->field_order > AV_FIELD_PROGRESSIVE && parser->repeat_pict < 2;
-            rate = interlaced && doubles ? scaled(rate, 2, 1) : rate;
-            if (av_cmp_q(rate, pipe->rate) > 0 && av_q2d(rate) <= 60) {
-                return rate;
+        if (packet->stream_index == INPUT_VIDEO && !(packet->flags & AV_PKT_FLAG_DISCARD)) {
+            pace_add(&self->times, packet->dts);
+            if (self->parser) {
+                read_headers(self, packet);
             }
         }
     }
-    return (AVRational){0, 1};
+    av_packet_free(&packet);
+    input_close(&source);
 }
 
-/* A broadcast or a DVD that opens with film may go on with video, which needs the field rate. */
-static AVRational later_rate(pipeline *pipe) {
-    const AVCodecParameters *stream = pipe->info->video;
-    input *source = input_open(pipe->job, &pipe->options.input);
-    AVCodecParserContext *parser = av_parser_init(stream->codec_id);
-    AVCodecContext *codec = decoder_context(NULL, stream);
-    AVPacket *packet = av_packet_alloc();
-    AVRational rate = {0, 1};
-    if (source && parser && codec && packet) {
-        rate = survey(pipe, source, parser, codec, packet);
-    }
-    av_packet_free(&packet);
-    avcodec_free_context(&codec);
-    av_parser_close(parser);
-    input_close(&source);
-    return rate;
+static bool may_switch(const pipeline *pipe, AVRational rate) {
+    enum AVCodecID id = pipe->info->video->codec_id;
+    return (pipe->info->broadcast || id == AV_CODEC_ID_MPEG2VIDEO || id == AV_CODEC_ID_H264) &&
+           !pipe->options.first_fields_only && av_q2d(rate) < SLOWEST_FIELD_RATE;
+}
+
+/* Interlaced video has a fixed rate, and its packets may be single fields. */
+static bool may_be_uneven(const pipeline *pipe) {
+    return pipe->info->free_times && pipe->first.meta.field_order == FPASS_PROGRESSIVE &&
+           pipe->options.order == FIELD_ORDER_AUTO;
 }
 
 AVRational rate_choose(pipeline *pipe, const fpass_frame *pictures, int count) {
@@ -84,11 +105,16 @@ AVRational rate_choose(pipeline *pipe, const fpass_frame *pictures, int count) {
     if (rate.den > 2 * 1001) {
         av_reduce(&rate.num, &rate.den, rate.num, rate.den, UINT16_MAX / 2);
     }
-    bool may_switch = info->broadcast || info->video->codec_id == AV_CODEC_ID_MPEG2VIDEO;
-    if (may_switch && info->seekable && !pipe->options.first_fields_only &&
-        av_q2d(rate) < SLOWEST_FIELD_RATE) {
-        AVRational later = later_rate(pipe);
-        return av_cmp_q(later, rate) > 0 ? later : rate;
+    survey ahead = {.pipe = pipe, .faster = {0, 1}};
+    if (may_switch(pipe, rate) && (ahead.codec = decoder_context(NULL, info->video))) {
+        ahead.parser = av_parser_init(info->video->codec_id);
     }
-    return rate;
+    pace_start(&ahead.times, rate);
+    if (info->seekable && (ahead.parser || may_be_uneven(pipe))) {
+        run_survey(&ahead);
+    }
+    av_parser_close(ahead.parser);
+    avcodec_free_context(&ahead.codec);
+    rate = may_be_uneven(pipe) ? pace_choose(&ahead.times) : rate;
+    return av_cmp_q(ahead.faster, rate) > 0 ? ahead.faster : rate;
 }

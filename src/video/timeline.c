@@ -1,6 +1,7 @@
 #include "video/timeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How far stamps may stray through reordering and rounding. */
 #define JITTER (250 * VIDEO_MS)
@@ -10,10 +11,30 @@
 void timeline_start(timeline *self, int64_t longest_gap, int64_t stamp, int64_t time) {
     timeline_track track = {
         .offset = time - stamp, .expected = VIDEO_NO_TIME, .jumped_at = VIDEO_NO_TIME};
-    *self = (timeline){.longest_gap = longest_gap, .video = track};
+    *self = (timeline){.longest_gap = longest_gap, .start = time, .video = track};
     for (int i = 0; i < VIDEO_MAX_SOUNDS; i++) {
         self->sound[i] = track;
     }
+}
+
+static void end_stretch(timeline *self, int64_t until, int64_t offset) {
+    self->past_count += self->past_count < TIMELINE_STRETCHES;
+    memmove(self->past + 1, self->past, (self->past_count - 1) * sizeof *self->past);
+    self->past[0] = (timeline_stretch){until, offset};
+    self->video.jumped_at = until;
+}
+
+/* A screen recorder writes no pictures while nothing moves, but its sound runs on. */
+static bool is_pause(const timeline *self, int64_t step) {
+    for (int i = 0; i < VIDEO_MAX_SOUNDS; i++) {
+        const timeline_track *sound = &self->sound[i];
+        if (sound->expected != VIDEO_NO_TIME && !sound->adrift &&
+            sound->jumped_at == self->video.jumped_at &&
+            sound->expected - self->video.expected > step / 2) {
+            return true;
+        }
+    }
+    return false;
 }
 
 int64_t timeline_video(timeline *self, int64_t stamp, int64_t duration) {
@@ -24,9 +45,10 @@ int64_t timeline_video(timeline *self, int64_t stamp, int64_t duration) {
     }
     if (video->expected != VIDEO_NO_TIME) {
         int64_t step = stamp + video->offset - video->expected;
-        if (step < -JITTER - duration || step > self->longest_gap) {
-            video->jumped_at = video->expected;
-            self->offset_before = video->offset;
+        /* Reordering puts the first stamps before the start, by as long as those frames last. */
+        bool leaps = step > self->longest_gap && stamp + video->offset > self->start;
+        if (step < -JITTER - duration || (leaps && !is_pause(self, step))) {
+            end_stretch(self, video->expected, video->offset);
             video->offset -= step;
         }
     }
@@ -74,19 +96,29 @@ int64_t timeline_sound(timeline *self, int track, int64_t stamp, int64_t duratio
     return sound->offset;
 }
 
+int64_t timeline_end(const timeline *self) {
+    int64_t end = self->video.expected;
+    for (int i = 0; i < VIDEO_MAX_SOUNDS; i++) {
+        end = self->sound[i].expected > end ? self->sound[i].expected : end;
+    }
+    return end;
+}
+
 void timeline_loop(timeline *self, int64_t stamp) {
     timeline before = *self;
-    int64_t end = before.video.expected;
-    for (int i = 0; i < VIDEO_MAX_SOUNDS; i++) {
-        end = before.sound[i].expected > end ? before.sound[i].expected : end;
-    }
+    int64_t end = timeline_end(self);
     if (end != VIDEO_NO_TIME) {
         timeline_start(self, before.longest_gap, stamp, end);
-        self->video.jumped_at = end;
-        self->offset_before = before.video.offset;
+        memcpy(self->past, before.past, sizeof self->past);
+        self->past_count = before.past_count;
+        end_stretch(self, end, before.video.offset);
     }
 }
 
 int64_t timeline_stamp(const timeline *self, int64_t time) {
-    return time - (time < self->video.jumped_at ? self->offset_before : self->video.offset);
+    int64_t offset = self->video.offset;
+    for (int i = 0; i < self->past_count && time < self->past[i].until; i++) {
+        offset = self->past[i].offset;
+    }
+    return time - offset;
 }

@@ -5,7 +5,13 @@
 
 #include "video/job.h"
 
-enum { VIDEO_MAX_SOUNDS = 16 };
+/* Reading ahead goes round a short loop many times. */
+enum { VIDEO_MAX_SOUNDS = 16, TIMELINE_STRETCHES = 64 };
+
+/* The video's offset up to a jump or the end of a loop. */
+typedef struct timeline_stretch {
+    int64_t until, offset;
+} timeline_stretch;
 
 typedef struct timeline_track {
     int64_t offset;    /* What is added to a stamp. */
@@ -17,9 +23,11 @@ typedef struct timeline_track {
 } timeline_track;
 
 typedef struct timeline {
-    int64_t longest_gap; /* A longer step forward is a jump. */
+    int64_t longest_gap; /* A longer step forward is a jump, unless the sound fills it. */
+    int64_t start;
     timeline_track video, sound[VIDEO_MAX_SOUNDS];
-    int64_t offset_before; /* The video's, before its last jump. */
+    timeline_stretch past[TIMELINE_STRETCHES]; /* The latest first. */
+    int past_count;
 } timeline;
 
 /* Starts afresh, with `stamp` at `time`. */
@@ -28,6 +36,9 @@ void timeline_start(timeline *self, int64_t longest_gap, int64_t stamp, int64_t 
 /* Each takes a packet's decoding stamp, or VIDEO_NO_TIME, and gives the offset to add. */
 int64_t timeline_video(timeline *self, int64_t stamp, int64_t duration);
 int64_t timeline_sound(timeline *self, int track, int64_t stamp, int64_t duration);
+
+/* Where the longest track has got to, or VIDEO_NO_TIME. */
+int64_t timeline_end(const timeline *self);
 
 /* The input starts again at `stamp`; that goes after the end of every track. */
 void timeline_loop(timeline *self, int64_t stamp);

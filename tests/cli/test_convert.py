@@ -61,6 +61,25 @@ def test_still_lines_do_not_shake(framepass):
     assert all(np.array_equal(frame[0], luma) for frame in video.frames)
 
 
+@pytest.mark.parametrize(("codec", "order"), [("huffyuv", "b"), ("utvideo", "t")])
+def test_a_codec_that_states_no_order_takes_the_containers(framepass, tmp_path, codec, order):
+    need(codec)
+    source = write_numbered(tmp_path / "in.y4m", 8, order)
+    ffmpeg("-i", source, "-c:v", codec, "-pix_fmt", "yuv422p", "-field_order", order * 2,
+           tmp_path / "in.mkv")  # fmt: skip
+    assert converted(framepass, tmp_path / "in.mkv").numbers == list(range(8))
+
+
+def test_hevc_fields_are_not_deinterlaced_again(framepass, tmp_path):
+    need("libx265")
+    source = write_numbered(tmp_path / "in.y4m", 12)
+    ffmpeg("-i", source, "-vf", "separatefields", "-c:v", "libx265",
+           "-x265-params", "log-level=0:interlace=tff", tmp_path / "in.ts")  # fmt: skip
+    video = converted(framepass, tmp_path / "in.ts")
+    assert (video.numbers, video.rate) == (list(range(12)), 50)
+    assert (video.size, video.tags["A"]) == ((160, 48), "1:2")
+
+
 def test_mbaff_gives_the_field_rate(framepass, tmp_path):
     need("libx264")
     source = write_numbered(tmp_path / "in.y4m", 40)

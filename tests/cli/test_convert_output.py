@@ -59,6 +59,22 @@ def test_a_codec_that_cannot_take_the_video_says_so_and_leaves_nothing(framepass
     assert list(tmp_path.iterdir()) == [source]
 
 
+def test_an_encoders_own_reason_is_quoted(framepass, tmp_path):
+    need("huffyuv")
+    source = write_numbered(tmp_path / "in.y4m", 2, size=(161, 96))
+    assert "must be even" in framepass.fails(
+        1, "convert", "--codec=huffyuv", source, tmp_path / "o.mkv"
+    )
+
+
+def test_full_range_is_converted_for_a_codec_that_has_none(framepass, tmp_path):
+    source = write_numbered(tmp_path / "in.y4m", 2, "p", tags="C420jpeg XCOLORRANGE=FULL")
+    framepass.json("convert", "--codec=mpeg2video", source, tmp_path / "out.mkv")
+    video = decode(tmp_path / "out.mkv")
+    assert video.tags["XCOLORRANGE"] == "LIMITED"
+    assert video.frames[0][0] == pytest.approx(16 + videos.DARK * 219 / 255, abs=1)
+
+
 def test_an_odd_size_survives_the_default_codec(framepass, tmp_path):
     source = write_numbered(tmp_path / "in.y4m", 4, size=(161, 121))
     framepass.json("convert", source, tmp_path / "out.mp4")

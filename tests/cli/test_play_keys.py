@@ -101,6 +101,26 @@ def test_pause_step_and_seek_land_on_exact_fields(play, tmp_path, container):
         assert window.quit()["position"] > 5.2
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("open-gop.m2v", "-c:v mpeg2video -q:v 2 -g 6 -bf 2"),
+        ("few-stamps.vob", "-c:v mpeg2video -q:v 2 -g 12 -bf 2"),
+        ("no-stamps.264", "-c:v libx264 -preset veryfast -g 30"),
+        ("long-gop.ts", "-c:v libx264 -preset veryfast -g 200 -sc_threshold 0"),
+    ],
+)
+def test_a_seek_without_an_index_lands_on_the_exact_field(play, tmp_path, name, encoding):
+    videos.need(encoding.split()[1])
+    source = write_numbered(tmp_path / "in.y4m", 1000)
+    videos.ffmpeg("-i", source, *encoding.split(), "-flags", "+ilme+ildct", tmp_path / name)
+    with play(tmp_path / name) as window:
+        window.press("space")
+        for key, number in [("Down", 0), ("period", 1), ("Right", 251), ("Right", 501)]:
+            window.press(key)
+            window.await_number(number)
+
+
 def test_method_and_field_order_change_a_paused_picture(play, tmp_path):
     with play("--deinterlace=off", "--loop", write_numbered(tmp_path / "in.y4m", 1000)) as window:
         window.press("space", "Down")

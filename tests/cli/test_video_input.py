@@ -50,6 +50,14 @@ def test_what_is_no_file_names_its_cause(refusal, tmp_path):
     assert "standard input is empty" in refusal("-")
 
 
+def test_a_piped_movie_with_its_index_at_the_end_names_its_cause(refusal, tmp_path):
+    source = tmp_path / "in.mov"
+    ffmpeg("-i", write_numbered(tmp_path / "in.y4m", 20), "-c:v", "rawvideo", "-pix_fmt", "uyvy422",
+           source)  # fmt: skip
+    with source.open("rb") as piped:
+        assert "index at the end" in refusal("-", stdin=piped)
+
+
 def test_sound_with_a_cover_picture_is_no_video(refusal, tmp_path):
     need("wav", "flac")
     ffmpeg("-i", videos.write_wav(tmp_path / "in.wav", 0.2, []), "-f", "lavfi",

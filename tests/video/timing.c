@@ -1,6 +1,7 @@
 /* Properties of the timeline, the cadence and the output grid, over seeded random streams. */
 #include "support/random.h"
 #include "video/cadence.h"
+#include "video/pace.h"
 #include "video/timeline.h"
 
 #include <setjmp.h>
@@ -72,6 +73,20 @@ static void a_loop_follows_the_longest_track(void **state) {
     assert_int_equal(timeline_stamp(&times, 2 * FRAME), 7 * VIDEO_SECOND);
 }
 
+static void a_time_is_found_after_many_more_loops_are_read(void **state) {
+    (void)state;
+    timeline times;
+    timeline_start(&times, VIDEO_SECOND, 0, 0);
+    for (int pass = 0; pass < 100; pass++) {
+        timeline_video(&times, 0, FRAME);
+        timeline_video(&times, FRAME, FRAME);
+        timeline_loop(&times, 0);
+    }
+    for (int frame = 100; frame < 200; frame++) {
+        assert_int_equal(timeline_stamp(&times, frame * FRAME), frame % 2 * FRAME);
+    }
+}
+
 static void place_all(const int64_t *stamps, bool closes_gaps, int64_t *times) {
     cadence frames = {
         .stream_rate = {25, 1}, .longest_gap = VIDEO_SECOND, .closes_gaps = closes_gaps};
@@ -79,6 +94,7 @@ static void place_all(const int64_t *stamps, bool closes_gaps, int64_t *times) {
     for (int i = 0; i < FRAMES; i++) {
         cadence_frame frame = {.stamp = stamps[i],
                                .next_stamp = i + 1 < FRAMES ? stamps[i + 1] : VIDEO_NO_TIME,
+                               .reached = VIDEO_NO_TIME,
                                .fields = 2,
                                .key = i % 12 == 0};
         int64_t duration = 0;
@@ -122,6 +138,23 @@ static void one_wild_stamp_moves_no_frame(void **state) {
     }
 }
 
+static void a_long_gap_is_believed_only_if_the_packets_share_it(void **state) {
+    (void)state;
+    for (int shared = 0; shared < 2; shared++) {
+        cadence frames = {.stream_rate = {25, 1}, .longest_gap = VIDEO_SECOND};
+        cadence_restart(&frames, 0);
+        int64_t time = 0;
+        int64_t duration = 0;
+        cadence_frame frame = {.next_stamp = 60 * VIDEO_SECOND, .fields = 2};
+        cadence_place(&frames, &frame, &time, &duration);
+        frame.stamp = frame.next_stamp;
+        frame.next_stamp += FRAME;
+        frame.reached = shared ? frame.stamp : FRAME;
+        cadence_place(&frames, &frame, &time, &duration);
+        assert_int_equal(time, frame.reached);
+    }
+}
+
 static void jitter_repeats_and_drops_nothing(void **state) {
     (void)state;
     rng random = rng_seeded(__func__);
@@ -148,15 +181,52 @@ static void the_grid_keeps_time_with_any_pace(void **state) {
     }
 }
 
+static AVRational pace_of(rng *random, AVRational stated, double rate, int64_t jitter, int lost) {
+    pace times;
+    pace_start(&times, stated);
+    for (int i = 0; i < 20 * FRAMES; i++) {
+        if (!lost || i % lost != 1) {
+            pace_add(&times, (int64_t)(i / rate * VIDEO_SECOND) + between(random, 0, jitter));
+        }
+    }
+    return pace_choose(&times);
+}
+
+static void the_rate_follows_the_stamps_only_where_the_stated_one_fails(void **state) {
+    (void)state;
+    static const struct {
+        AVRational stated;
+        double rate;
+        int jitter_ms, lost;
+        AVRational chosen;
+    } cases[] = {{{17, 1}, 17, 9, 0, {17, 1}},
+                 {{2539, 100}, 25, 15, 0, {25, 1}},
+                 {{120, 1}, 30000 / 1001.0, 1, 0, {30000, 1001}},
+                 {{15, 1}, 60, 2, 0, {60, 1}},
+                 {{30, 1}, 30.02, 2, 0, {30, 1}},
+                 {{25, 1}, 25, 0, 25, {25, 1}},
+                 {{480, 1}, 480, 0, 0, {480, 1}}};
+    rng random = rng_seeded(__func__);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        AVRational chosen = pace_of(&random, cases[i].stated, cases[i].rate,
+                                    cases[i].jitter_ms * VIDEO_MS, cases[i].lost);
+        assert_int_equal(chosen.num, cases[i].chosen.num);
+        assert_int_equal(chosen.den, cases[i].chosen.den);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sound_and_video_cross_every_jump_in_step),
         cmocka_unit_test(a_gap_in_the_sound_alone_is_kept),
         cmocka_unit_test(a_loop_follows_the_longest_track),
+        cmocka_unit_test(a_time_is_found_after_many_more_loops_are_read),
         cmocka_unit_test(times_rise_whatever_the_stamps_are),
         cmocka_unit_test(one_wild_stamp_moves_no_frame),
+        cmocka_unit_test(a_long_gap_is_believed_only_if_the_packets_share_it),
         cmocka_unit_test(jitter_repeats_and_drops_nothing),
         cmocka_unit_test(the_grid_keeps_time_with_any_pace),
+        cmocka_unit_test(the_rate_follows_the_stamps_only_where_the_stated_one_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
