@@ -10,7 +10,6 @@
 
 enum {
     OPTION_RATE = OPTION_FIRST_OWN,
-    OPTION_INPUT_RATE,
     OPTION_CODEC,
     OPTION_FORCE,
     OPTION_MUTE,
@@ -20,7 +19,6 @@ enum {
 
 static const struct option known[] = {VIDEO_OPTIONS,
                                       {"rate", required_argument, NULL, OPTION_RATE},
-                                      {"input-rate", required_argument, NULL, OPTION_INPUT_RATE},
                                       {"codec", required_argument, NULL, OPTION_CODEC},
                                       {"force", no_argument, NULL, OPTION_FORCE},
                                       {"mute", no_argument, NULL, OPTION_MUTE},
@@ -35,7 +33,7 @@ typedef struct request {
 } request;
 
 static int print_help(void) {
-    puts("Usage: framepass convert [OPTIONS] IN OUT\n"
+    puts("Usage: framepass convert [OPTION...] IN OUT\n"
          "\n"
          "Deinterlaces and filters IN (a file, or - for standard input) into OUT.\n"
          "OUT.y4m and - are raw video. OUT.mkv and OUT.mp4 are encoded, and keep the sound.\n"
@@ -45,8 +43,7 @@ static int print_help(void) {
          "  --codec NAME          an FFmpeg encoder, such as libx264 (default), libx265 or ffv1\n"
          "  --force               replace OUT if it exists\n"
          "  --mute                leave the sound out\n"
-         "  --quiet               show no progress\n"
-         "  --input-rate FPS      of bare frames");
+         "  --quiet               show no progress");
     video_options_print();
     return CLI_OK;
 }
@@ -61,8 +58,6 @@ static bool parse_option(int option, request *asked) {
         parsed = cli_parse_choice("--rate", optarg, rates, &index);
         stages->first_fields_only = index == 1;
         return parsed;
-    case OPTION_INPUT_RATE:
-        return video_rate_parse("--input-rate", optarg, &stages->input.rate);
     case OPTION_CODEC:
         asked->codec = optarg;
         return true;
@@ -165,6 +160,9 @@ static int run(request *asked) {
         return cli_fail("%s", job.failure[0] ? job.failure : "interrupted");
     }
     video_note_damage(&report.used);
+    if (report.missed_sound) {
+        cli_note("the sound begins too far into the input to be found, and is left out");
+    }
     if (!asked->quiet) {
         print_summary(&report);
     }

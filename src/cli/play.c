@@ -35,7 +35,7 @@ static const struct option known[] = {VIDEO_OPTIONS,
                                       {0}};
 
 static int print_help(void) {
-    puts("Usage: framepass play [OPTIONS] [INPUT]\n"
+    puts("Usage: framepass play [OPTION...] [INPUT]\n"
          "\n"
          "Deinterlaces, filters and shows a file, a camera (/dev/video0) or standard input (-).\n"
          "With no INPUT it plays a 1080i test card.\n"
@@ -51,7 +51,7 @@ static int print_help(void) {
          "  --stats               start with the statistics overlay\n"
          "  --route NAME          auto, shared, mapped or staged, from compute to OpenGL\n"
          "  --live                show only the newest frame, as for a camera\n"
-         "  --rate FPS            of a camera or bare frames");
+         "  --rate FPS            the same as --input-rate");
     video_options_print();
     puts("\nKeys:\n"
          "  space       pause                     d  next deinterlacing method\n"

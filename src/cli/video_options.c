@@ -48,6 +48,8 @@ bool video_option_parse(int option, const char *text, pipeline_options *options)
         parsed = cli_parse_choice("--input-format", text, formats, &index);
         options->input.format = index;
         return parsed;
+    case OPTION_INPUT_RATE:
+        return video_rate_parse("--input-rate", text, &options->input.rate);
     case OPTION_SIZE:
         return cli_parse_size("--size", text, &options->input.width, &options->input.height);
     case OPTION_PROGRAM:
@@ -97,6 +99,7 @@ void video_options_print(void) {
          "  --program N           which programme of a broadcast (default: the largest picture)\n"
          "  --input-format KIND   yuyv, nv12 or mjpeg, for a camera or bare frames;\n"
          "                        lavfi reads the input's name as a filter graph\n"
+         "  --input-rate FPS      of a camera or bare frames\n"
          "  --size WxH            of a camera or bare frames\n"
          "  --json                print a report on standard output\n"
          "  -h, --help            show this help\n"

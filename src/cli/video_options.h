@@ -12,6 +12,7 @@ enum {
     OPTION_FIELD_ORDER,
     OPTION_FILTER,
     OPTION_INPUT_FORMAT,
+    OPTION_INPUT_RATE,
     OPTION_SIZE,
     OPTION_PROGRAM,
     OPTION_FIRST_OWN /* A command numbers its own from here. */
@@ -25,6 +26,7 @@ enum {
     {"field-order", required_argument, NULL, OPTION_FIELD_ORDER},                                  \
     {"filter", required_argument, NULL, OPTION_FILTER},                                            \
     {"input-format", required_argument, NULL, OPTION_INPUT_FORMAT},                                \
+    {"input-rate", required_argument, NULL, OPTION_INPUT_RATE},                                    \
     {"size", required_argument, NULL, OPTION_SIZE},                                                \
     {"program", required_argument, NULL, OPTION_PROGRAM},                                          \
     {"help", no_argument, NULL, 'h'}

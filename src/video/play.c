@@ -164,16 +164,23 @@ static void run(player *self) {
     }
 }
 
+/* Such as why there is no window. */
+static void note_warning(void *job, fpass_log_level level, const char *message) {
+    if (level == FPASS_LOG_WARNING) {
+        ((video_job *)job)->note("%s", message);
+    }
+}
+
 static bool open_view(player *self) {
     const play_options *options = self->options;
     const input_info *info = self->pipe.info;
     char *title = av_asprintf("%s - framepass", info->name);
-    fpass_view_desc desc =
-        FPASS_INIT(fpass_view_desc, .title = title,
-                   .target = options->headless ? FPASS_VIEW_OFFSCREEN : FPASS_VIEW_AUTO,
-                   .frames_ahead = options->unpaced ? UNPACED_SLOTS : 2,
-                   .flags = (options->unpaced ? FPASS_VIEW_NO_VSYNC : 0) |
-                            (options->fullscreen ? FPASS_VIEW_FULLSCREEN : 0));
+    fpass_view_desc desc = FPASS_INIT(
+        fpass_view_desc, .title = title, .log.write = note_warning, .log.user = self->job,
+        .target = options->headless ? FPASS_VIEW_OFFSCREEN : FPASS_VIEW_AUTO,
+        .frames_ahead = options->unpaced ? UNPACED_SLOTS : 2,
+        .flags = (options->unpaced ? FPASS_VIEW_NO_VSYNC : 0) |
+                 (options->fullscreen ? FPASS_VIEW_FULLSCREEN : 0));
     fpass_frame expected = picture_expected(info);
     if (expected.width && expected.height) {
         fpass_view_display_size(&expected, &desc.width, &desc.height);

@@ -94,6 +94,18 @@ def test_without_cuda_it_says_so_in_one_line(framepass, tmp_path):
     assert "shared" in framepass.fails(1, "play", "--route", "shared", source, env=hidden)
 
 
+def test_a_display_that_fails_is_named(framepass, tmp_path):
+    source = write_numbered(tmp_path / "in.y4m", 2)
+    result = framepass(
+        "play",
+        "--compute=cpu",
+        source,
+        env={"SDL_VIDEODRIVER": "none-such", "DISPLAY": "none-such"},
+    )
+    assert (result.returncode, result.stderr.count("\n")) == (0, 1)
+    assert "cannot open the display" in result.stderr
+
+
 def test_a_screenshot_that_cannot_be_saved_is_a_failure(framepass, tmp_path):
     source = write_numbered(tmp_path / "in.y4m", 2)
     args = ["--compute=cpu", "--json", "--screenshot", tmp_path / "no" / "shown.png"]
@@ -105,7 +117,7 @@ def test_a_screenshot_that_cannot_be_saved_is_a_failure(framepass, tmp_path):
     [
         ("-c:v mjpeg -pix_fmt yuvj422p -q:v 2 -f mjpeg", ""),
         ("-pix_fmt yuyv422 -f rawvideo", "--input-format yuyv --size 160x96 --rate 100"),
-        ("-pix_fmt nv12 -f rawvideo", "--input-format nv12 --size 160x96 --rate 100"),
+        ("-pix_fmt nv12 -f rawvideo", "--input-format nv12 --size 160x96 --input-rate 100"),
     ],
 )
 def test_what_a_camera_sends_plays_from_a_pipe(framepass, tmp_path, written, flags):
