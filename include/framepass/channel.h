@@ -75,7 +75,7 @@ FPASS_API fpass_status fpass_channel_close(fpass_channel *channel);
  * Frames on loan and frames already sent keep theirs.
  *
  * Off the GL thread, the storage is made by the next GL-side call. In LATEST, a GL-side call,
- * this one included, leaves it to a later one while a kernel runs, so keep making them.
+ * this one included, may leave it to a later one if a kernel runs, so keep making them.
  * Writers get FPASS_AGAIN until then. If it cannot be made, the old size stays, and this
  * call or else the next fpass_write_begin returns the failure.
  *

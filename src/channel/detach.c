@@ -150,6 +150,8 @@ static fpass_status rebuild(fpass_channel *channel) {
     channel->choice = choice;
     channel->layout = layout;
     channel->resize_pending = !layout_equal(&layout, &channel->wanted_layout);
+    channel->resize_retry_ns = 0;
+    channel->missed_lulls = 0;
     channel_set_storage(channel, made);
     return watcher_guard(channel);
 }

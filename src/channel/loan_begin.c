@@ -68,6 +68,12 @@ static side gl_side_served(fpass_channel *channel, side which) {
     return put_off && gl_check_current(channel->pair.endpoint[other]) == FPASS_OK ? other : SIDES;
 }
 
+static void do_gl_chores(fpass_channel *channel, side gl_side) {
+    channel_unlock(channel);
+    channel_enter_side(channel, gl_side);
+    channel_lock(channel);
+}
+
 /* A waiting GL thread is still the only one that can make storage, for any of the context's
  * channels, or notice that the context is lost. */
 static void wait_once(fpass_channel *channel, side which, uint64_t *polling_since_ns,
@@ -82,13 +88,15 @@ static void wait_once(fpass_channel *channel, side which, uint64_t *polling_sinc
         uint64_t look_ns = os_deadline(gl->has_put_off_resizes ? PUT_OFF_LOOK_NS : GL_LOOK_NS);
         channel_wait(channel, polling_since_ns, look_ns < deadline_ns ? look_ns : deadline_ns);
     }
-    channel_unlock(channel);
-    channel_enter_side(channel, gl_side);
-    channel_lock(channel);
+    do_gl_chores(channel, gl_side);
 }
 
 static fpass_status wait_for_offer(fpass_channel *channel, const loan_request *request,
                                    offer *found) {
+    side gl_side = other_side(request->side);
+    if (gl_side_served(channel, request->side) == gl_side) {
+        do_gl_chores(channel, gl_side);
+    }
     fpass_status status = make_offer(channel, request->side, request->timeout_ns == 0, found);
     if (status != FPASS_AGAIN || request->timeout_ns == 0) {
         return status;

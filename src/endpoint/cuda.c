@@ -44,8 +44,18 @@ static void drain(fpass_endpoint *endpoint, const mark *point) {
     cuda_of(endpoint)->cuCtxSynchronize();
 }
 
+/* This also runs at exit, so it names no stream or event, which a cudaDeviceReset would have freed.
+ */
 static bool has_faulted(fpass_endpoint *endpoint) {
-    return cuda_is_fault(cuda_of(endpoint)->cuStreamQuery(endpoint->service_queue));
+    endpoint_scope scope;
+    if (enter(endpoint, &scope) != FPASS_OK) {
+        return false;
+    }
+    size_t available = 0;
+    size_t total = 0;
+    cu_result result = cuda_of(endpoint)->cuMemGetInfo(&available, &total);
+    leave(endpoint, &scope);
+    return cuda_is_fault(result);
 }
 
 static fpass_status can_import(fpass_endpoint *endpoint, bool *timelines) {

@@ -224,9 +224,9 @@ void janitor_release_hold(storage *store) {
     unlock();
 }
 
-void janitor_visit(void (*visit)(storage *, const void *context), const void *context) {
+void janitor_visit(void (*visit)(storage *, void *context), void *context) {
     lock();
-    for (storage *store = janitor.all; store && !janitor.exiting; store = store->next) {
+    for (storage *store = janitor.all; store; store = store->next) {
         if (!store->freeing) {
             visit(store, context);
         }

@@ -17,7 +17,7 @@ void janitor_release_hold(storage *store);
 void janitor_discard(storage *store);
 
 /* Calls `visit` under the janitor's lock, for all storage that is not being freed. */
-void janitor_visit(void (*visit)(storage *, const void *context), const void *context);
+void janitor_visit(void (*visit)(storage *, void *context), void *context);
 /* Has the thread call `probe`, with is_probed set until then. False if it is set already, or there
  * is no thread. */
 bool janitor_probe(fpass_endpoint *endpoint, void (*probe)(fpass_endpoint *));

@@ -2,6 +2,8 @@
  * after a fault or a reset, no such wait is left without an end. */
 #include "faults/ledger.h"
 
+#include <stdlib.h>
+
 static const char stray_ptx[] = ".visible .entry stray(.param .u64 data) { ret; }";
 
 /* GL takes a frame behind a kernel that faults. `hold` may be NULL. */
@@ -25,14 +27,19 @@ static void leave_gl_waiting(rig *r, fpass_hold **hold) {
     }
 }
 
-static rig *open_rig(uint32_t flags) {
+static rig *open_sides(uint32_t flags) {
     static rig r; /* A faulted side cannot be closed. */
     r = (rig){{FPASS_API_CUDA, FPASS_API_GL, "shared", FPASS_FIFO, FPASS_ACCESS_LINEAR},
               .desc = FPASS_INIT(fpass_channel_desc, .route = "shared", .width = 8, .height = 8,
                                  .slots = 1, .flags = flags)};
     rig_own_sides(&r, NULL);
-    rig_create(&r);
     return &r;
+}
+
+static rig *open_rig(uint32_t flags) {
+    rig *r = open_sides(flags);
+    rig_create(r);
+    return r;
 }
 
 static void hear_of_it_from_a_begin(const void *unused) {
@@ -48,6 +55,23 @@ static void hear_of_it_from_a_begin(const void *unused) {
 static void exit_without_another_call(const void *unused) {
     (void)unused;
     leave_gl_waiting(open_rig(0), NULL);
+}
+
+static rig *lasting_rig;
+
+static void fault_and_hear_of_it(void) {
+    leave_gl_waiting(lasting_rig, NULL);
+    fpass_frame frame;
+    CHECK_STATUS(rig_write_begin(lasting_rig, 0, &frame), FPASS_ERROR_DEVICE);
+    CHECK(standin_count().gl_stalls == 0);
+}
+
+/* As a static destructor would, it runs after the library's own handler. */
+static void fault_in_an_exit_handler(const void *unused) {
+    (void)unused;
+    lasting_rig = open_sides(0);
+    CHECK(atexit(fault_and_hear_of_it) == 0);
+    rig_create(lasting_rig);
 }
 
 static void keep_only_a_hold(const void *unused) {
@@ -106,9 +130,9 @@ static void run_in_a_process(void **state) {
     }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {PROGRAM(hear_of_it_from_a_begin),
-                                       PROGRAM(exit_without_another_call),
-                                       PROGRAM(keep_only_a_hold), PROGRAM(destroy_after_a_reset),
-                                       PROGRAM(lap_with_binary_semaphores)};
+    const struct CMUnitTest tests[] = {
+        PROGRAM(hear_of_it_from_a_begin),  PROGRAM(exit_without_another_call),
+        PROGRAM(fault_in_an_exit_handler), PROGRAM(keep_only_a_hold),
+        PROGRAM(destroy_after_a_reset),    PROGRAM(lap_with_binary_semaphores)};
     return cmocka_run_group_tests_name("rescue", tests, NULL, NULL);
 }

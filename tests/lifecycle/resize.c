@@ -224,7 +224,7 @@ static void gl_lets_old_storage_go_beside_a_long_kernel(rig *r) {
     rig_read(r, 3);
 }
 
-/* The writer's wait, on the same thread, is the only call that follows the kernel. */
+/* Only the writer's calls follow the kernel, on the same thread, with or without a timeout. */
 static void resize_during_a_stall(rig *r, bool in_a_frame) {
     rig_create(r);
     rig_write(r, 1);
@@ -239,7 +239,11 @@ static void resize_during_a_stall(rig *r, bool in_a_frame) {
     fpass_frame frame = FPASS_INIT(fpass_frame);
     CHECK_STATUS(rig_write_begin(r, 0, &frame), FPASS_AGAIN);
     stall_end();
-    CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+    uint64_t deadline = os_deadline(PATIENCE);
+    while (rig_write_begin(r, in_a_frame ? 0 : PATIENCE, &frame) == FPASS_AGAIN) {
+        CHECK(os_now_ns() < deadline);
+        os_sleep_ns(MOMENT / 10);
+    }
     CHECK(has_size(&frame, &size));
     CHECK_OK(rig_write_end(r, &frame));
 }

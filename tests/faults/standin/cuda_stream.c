@@ -215,8 +215,7 @@ static cu_result query(mark point) {
 
 cu_result cuStreamQuery(cu_stream stream) {
     ENTER_OR_FAIL(ANY_THREAD);
-    return stream_context(stream)->fault ? stream_context(stream)->fault
-                                         : query(stream_mark(stream));
+    return query(stream_mark(stream));
 }
 
 cu_result cuStreamSynchronize(cu_stream stream) {
