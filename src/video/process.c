@@ -138,16 +138,26 @@ static void send_picture(processor *self, const deinterlace_job *field, int64_t 
     self->last_sent_at = os_now_ns();
 }
 
+/* Where a live input's frames were dropped, what matches across the gap may still have moved. */
+static bool are_neighbours(const processor *self, const fpass_frame *earlier,
+                           const fpass_frame *later) {
+    if (!earlier->channel || !later->channel) {
+        return false;
+    }
+    int64_t step = later->meta.timestamp_ns - earlier->meta.timestamp_ns;
+    return !self->setup.live || step <= duration_of(earlier) * 3 / 2;
+}
+
 /* How the current frame is to be deinterlaced; the method is off if it is not. */
 static deinterlace_job plan(const processor *self) {
     field_order forced = self->setup.controls->order;
     int32_t order = forced == FIELD_ORDER_AUTO ? self->current.meta.field_order : (int32_t)forced;
-    return (deinterlace_job){.method = order == FPASS_PROGRESSIVE ? DEINTERLACE_OFF
-                                                                  : self->setup.controls->method,
-                             .previous = self->previous.channel ? &self->previous : NULL,
-                             .current = &self->current,
-                             .next = self->next.channel ? &self->next : NULL,
-                             .bottom_first = order == FPASS_BOTTOM_FIELD_FIRST};
+    return (deinterlace_job){
+        .method = order == FPASS_PROGRESSIVE ? DEINTERLACE_OFF : self->setup.controls->method,
+        .previous = are_neighbours(self, &self->previous, &self->current) ? &self->previous : NULL,
+        .current = &self->current,
+        .next = are_neighbours(self, &self->current, &self->next) ? &self->next : NULL,
+        .bottom_first = order == FPASS_BOTTOM_FIELD_FIRST};
 }
 
 static void finish_current(processor *self) {
