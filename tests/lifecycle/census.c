@@ -2,6 +2,7 @@
 
 #include "driver/os.h"
 #include "lifecycle/threads.h"
+#include "support/frees.h"
 
 #include <epoxy/gl.h>
 #include <glob.h>
@@ -79,13 +80,13 @@ static int64_t device_bytes_used(void) {
     return (int64_t)(total - available);
 }
 
-static activity activity_of(const char *name_prefix) {
+activity census_library_activity(void) {
     activity sum = {0};
     glob_t tasks;
     CHECK(glob("/proc/self/task/*", GLOB_NOSORT, NULL, &tasks) == 0);
     for (size_t i = 0; i < tasks.gl_pathc; i++) {
         const char *task = tasks.gl_pathv[i];
-        if (*read_field(task, "comm", name_prefix)) {
+        if (*read_field(task, "comm", "fpass")) {
             sum.threads++;
             sum.sleeps += read_number(task, "status", "voluntary_ctxt_switches:");
             sum.cpu_ns += read_number(task, "schedstat", "");
@@ -95,15 +96,8 @@ static activity activity_of(const char *name_prefix) {
     return sum;
 }
 
-activity census_library_activity(void) {
-    return activity_of("fpass");
-}
-
 census census_take(rig *r) {
-    for (uint64_t deadline = os_deadline(PATIENCE); activity_of("fpass-free").threads > 0;) {
-        CHECK(os_now_ns() < deadline);
-        os_sleep_ns(100000);
-    }
+    frees_await();
     census now = {.gl_names = count_gl_names(r->writer) + count_gl_names(r->reader)};
     if (full_run()) {
         now.device_bytes = device_bytes_used();

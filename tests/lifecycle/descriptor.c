@@ -109,7 +109,12 @@ static void it_calls_gl_to_a_pending_resize(rig *r) {
     CHECK_OK(fpass_channel_resize(r->channel, FPASS_R8, 5, 5));
     CHECK(readable_within(fd, PATIENCE));
     side_use(only_gl_side(r));
+    fpass_frame frame = FPASS_INIT(fpass_frame);
     CHECK_OK(fpass_gl_service(only_gl_side(r)->endpoint));
+    if (r->desc.mode == FPASS_LATEST) { /* It may have put the resize off. */
+        CHECK_OK(rig_write_begin(r, PATIENCE, &frame));
+        CHECK_OK(fpass_write_cancel(r->channel, &frame));
+    }
     CHECK(!readable_within(fd, 0));
 }
 

@@ -1,3 +1,4 @@
+#include "support/frees.h"
 #include "support/side_ops.h"
 
 #include <stdio.h>
@@ -144,6 +145,7 @@ void side_delay(side *self, uint32_t microseconds) {
 
 void side_close_gate(side *self) {
     CHECK(ops[self->api]->set_gate);
+    frees_await(); /* An earlier case's free would wait for the gate, and hold up CUDA's calls. */
     ops[self->api]->set_gate(self, false);
 }
 
