@@ -31,7 +31,7 @@ class Camera:
 
     def load(self, fourcc, size=(160, 96), count=FRAMES, order="p"):
         """It sends the numbered frames over and over, for a minute or more."""
-        need("mjpeg", "image2")
+        need("image2 muxer", "mjpeg encoder" if fourcc == "MJPG" else "rawvideo encoder")
         source = write_numbered(self.folder / "in.y4m", count, order, size)
         ffmpeg("-i", source, *ENCODINGS[fourcc].split(), "-start_number", 0, "-f", "image2",
                self.frames / "%d")  # fmt: skip

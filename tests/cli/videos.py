@@ -22,15 +22,17 @@ MPEG2_FIELDS = (*MPEG2, "-flags", "+ilme+ildct")
 def ffmpeg_parts():
     if not shutil.which("ffmpeg"):
         return set()
-    lists = (
-        subprocess.run(["ffmpeg", "-v", "0", kind], capture_output=True, text=True, check=True)
-        for kind in ("-filters", "-encoders", "-muxers", "-decoders")
-    )
-    lines = (line.split() for listed in lists for line in listed.stdout.splitlines())
-    return {words[1] for words in lines if len(words) > 1}
+    parts = set()
+    for kind in ("filter", "encoder", "muxer", "decoder"):
+        command = ["ffmpeg", "-v", "0", f"-{kind}s"]
+        listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        names = [words[1] for words in map(str.split, listed.splitlines()) if len(words) > 1]
+        parts.update(names, (f"{name} {kind}" for name in names))
+    return parts
 
 
 def need(*parts):
+    """A part is a name, or a name and its kind, such as "mjpeg encoder"."""
     if missing := set(parts) - ffmpeg_parts():
         pytest.skip(f"needs an ffmpeg with {', '.join(sorted(missing))}")
 
