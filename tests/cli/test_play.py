@@ -121,7 +121,7 @@ def test_a_screenshot_that_cannot_be_saved_is_a_failure(framepass, tmp_path):
     ],
 )
 def test_what_a_camera_sends_plays_from_a_pipe(framepass, tmp_path, written, flags):
-    need("mjpeg encoder" if flags else "sine")
+    need("rawvideo encoder" if flags else "mjpeg encoder")
     data = ffmpeg("-i", write_numbered(tmp_path / "in.y4m", 12, "p"), *written.split(), "-")
     report, picture = shown(framepass, tmp_path, *flags.split(), "-", input=data, text=False)
     assert report["frames_shown"] + report["frames_dropped"] == 12
