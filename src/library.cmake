@@ -36,6 +36,7 @@ add_library(framepass-objects OBJECT
   route/exporter.c
   route/exporter_memory.c
   route/janitor.c
+  route/janitor_gl.c
   route/lull.c
   route/mapped.c
   route/rescue.c
