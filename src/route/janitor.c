@@ -236,6 +236,7 @@ void janitor_discard(storage *store) {
     }
     free_other_parts(store);
     if (gl != SIDES) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its GL names have kept the struct. */
         janitor_free_gl_names(store, gl, true);
     }
     janitor_unlock();
