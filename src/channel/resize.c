@@ -25,8 +25,10 @@ static bool frames_are_unfinished(fpass_channel *channel) {
 
 /* Other work may never pause, so after a few tries the resize goes ahead and waits. */
 static bool other_work_is_running(fpass_endpoint *compute, int *missed) {
-    return *missed <= MOST_MISSED_LULLS &&
-           (lull_is_awaited(compute) || (++*missed <= MOST_MISSED_LULLS && !lull_is_now(compute)));
+    if (lull_is_awaited(compute)) {
+        return true;
+    }
+    return ++*missed <= MOST_MISSED_LULLS && !lull_is_now(compute);
 }
 
 /* CUDA waits for running kernels when it imports or registers memory, and in LATEST the GL thread
