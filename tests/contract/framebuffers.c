@@ -2,7 +2,6 @@
 #include "contract/clutter.h"
 #include "support/suite.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +20,7 @@ typedef enum content {
     COLOURS,
     OPAQUE_COLOURS,
     SRGB_COLOURS,
+    NORMALS,
     UNSIGNED_IDS,
     SIGNED_IDS,
     DEPTHS
@@ -136,6 +136,9 @@ static double value_at(const pairing *pair, uint32_t x, uint32_t y, uint32_t cha
     if (pair->kind == SIGNED_IDS) {
         return (int32_t)word >> (32 - pair->bits);
     }
+    if (pair->kind == NORMALS) {
+        return (word >> 16) % 3 - 1.0;
+    }
     if (pair->kind == OPAQUE_COLOURS && channel == 3) {
         return 1;
     }
@@ -238,22 +241,9 @@ static void create_for(rig *r, fpass_format format, uint32_t width, uint32_t hei
     rig_create(r);
 }
 
-/* A GPU's driver need not copy these. llvmpipe does. */
-static bool may_be_refused(const pairing *pair) {
-    return (pair->internal_format == GL_RGB10_A2UI || pair->internal_format == GL_RGBA16_SNORM) &&
-           !strstr((const char *)glGetString(GL_RENDERER), "llvmpipe");
-}
-
 static void send_and_check(rig *r, const pairing *pair, const fpass_framebuffer *source) {
     fpass_meta meta = {.tag = pair->internal_format};
-    clutter made = clutter_make(r->writer, false);
-    fpass_status status = fpass_send_framebuffer(r->channel, PATIENCE, source, &meta);
-    clutter_check_and_clear(r->writer, &made);
-    if (status == FPASS_ERROR_UNAVAILABLE && may_be_refused(pair)) {
-        printf("refused 0x%04x: %s\n", pair->internal_format, fpass_last_error());
-        return;
-    }
-    CHECK_OK(status);
+    AMID_CLUTTER(r->writer, fpass_send_framebuffer(r->channel, PATIENCE, source, &meta));
     check_next_frame(r, pair, source);
 }
 
@@ -348,12 +338,14 @@ static void colours_are_averaged_and_ids_never(rig *r) {
 /* No frame has these formats, and OpenGL ES resolves samples only into their own. */
 static void samples_of_rare_formats_are_resolved(rig *r) {
     static const pairing packed = {GL_RGB10_A2UI, UNSIGNED_IDS, 2, FPASS_RGBA32UI};
-    static const pairing normals = {GL_RGBA16_SNORM, COLOURS, 8, FPASS_RGBA8};
+    static const pairing signed_fractions[] = {{GL_RGBA16_SNORM, COLOURS, 8, FPASS_RGBA8},
+                                               {GL_RGBA16_SNORM, NORMALS, 1, FPASS_RGBA32F},
+                                               {GL_RGBA8_SNORM, NORMALS, 1, FPASS_RGBA32F}};
     send_from_each_holder(r, &packed, false);
     side_use(r->writer);
-    if (epoxy_is_desktop_gl() || (epoxy_has_gl_extension("GL_EXT_render_snorm") &&
-                                  epoxy_has_gl_extension("GL_EXT_texture_norm16"))) {
-        send_from_each_holder(r, &normals, false);
+    size_t count = gl_can_draw_signed_fractions() ? COUNT_OF(signed_fractions) : 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        send_from_each_holder(r, &signed_fractions[i / 2], i % 2);
     }
 }
 

@@ -175,12 +175,27 @@ static void names_that_are_no_texture_or_buffer_are_refused(rig *r) {
     rig_read(r, 1);
 }
 
+static void a_signed_normalised_texture_is_refused(rig *r) {
+    rig_create(r);
+    side_use(r->writer);
+    fpass_memory memory = FPASS_INIT(fpass_memory, .api = FPASS_API_GL);
+    glGenTextures(1, &memory.plane[0].texture);
+    glBindTexture(GL_TEXTURE_2D, memory.plane[0].texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8_SNORM, (GLsizei)r->desc.width, (GLsizei)r->desc.height,
+                 0, GL_RGBA, GL_BYTE, NULL);
+    CHECK_STATUS(fpass_send(r->channel, FPASS_NO_QUEUE, 0, &memory, NULL), FPASS_ERROR_INVALID);
+    CHECK_CONTAINS(fpass_last_error(), "signed normalised");
+    CHECK_GL();
+    glDeleteTextures(1, &memory.plane[0].texture);
+}
+
 int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(textures_are_linear_and_clamped, IN_FIFO, gl_reads),
         SUITE_TEST(a_shader_sees_true_colours_and_row_zero_first, IN_FIFO, gl_reads),
         SUITE_TEST(level_zero_is_copied_unconverted_from_any_texture, IN_FIFO, with_gl),
         SUITE_TEST(names_that_are_no_texture_or_buffer_are_refused, IN_FIFO, gl_writes),
+        SUITE_TEST(a_signed_normalised_texture_is_refused, IN_FIFO, gl_writes),
         SUITE_TEST(an_unsized_texture_of_5000_by_5000_is_sent, IN_FIFO, gl_writes_to_cuda),
     };
     return suite_main(argc, argv, tests, COUNT_OF(tests));

@@ -159,6 +159,31 @@ static void an_srgb_target_gets_the_same_bytes(rig *r) {
     fpass_painter_destroy(&c.painter);
 }
 
+static void a_signed_normalised_target_is_painted(rig *r) {
+    canvas c = canvas_open(r);
+    if (!gl_can_draw_signed_fractions()) {
+        fpass_painter_destroy(&c.painter);
+        skip();
+    }
+    rig_create(r);
+    send_quarters(r);
+    fpass_frame frame;
+    CHECK_OK(rig_read_begin(r, PATIENCE, &frame));
+    bind_target(&c, GL_RGBA8);
+    glBindTexture(GL_TEXTURE_2D, c.textures[0]);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8_SNORM, SIDE, SIDE, 0, GL_RGBA, GL_BYTE, c.pixels);
+    WITH_CLUTTER(r->reader, true, fpass_painter_draw(c.painter, &frame, 0), FPASS_OK);
+    CHECK_OK(rig_read_end(r, &frame));
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, c.framebuffer);
+    glReadPixels(0, 0, SIDE, SIDE, GL_RGBA, GL_BYTE, c.pixels);
+    for (uint32_t i = 0; i < 4 * 3; i++) {
+        double expected = 127 * share_of(i / 3, i % 3);
+        assert_in_range(corner(&c, i / 3)[i % 3], expected - 1, expected + 2);
+    }
+    delete_target(&c);
+    fpass_painter_destroy(&c.painter);
+}
+
 static void a_picture_that_fits_keeps_its_shape(rig *r) {
     canvas c = canvas_open(r);
     r->desc.width = r->desc.height = 60;
@@ -263,6 +288,7 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(every_format_fills_the_viewport_in_its_colours, IN_FIFO, cpu_writes_to_gl),
         SUITE_TEST(an_srgb_target_gets_the_same_bytes, IN_FIFO, cpu_writes_to_gl),
+        SUITE_TEST(a_signed_normalised_target_is_painted, IN_FIFO, cpu_writes_to_gl),
         SUITE_TEST(a_picture_that_fits_keeps_its_shape, IN_FIFO, cpu_writes_to_gl),
         SUITE_TEST(each_id_has_a_colour_of_its_own, IN_FIFO, cpu_writes_to_gl),
         SUITE_TEST(what_cannot_be_painted_is_refused, IN_FIFO, cpu_writes_to_gl),

@@ -25,6 +25,19 @@ add_test(NAME standin-exit COMMAND test-standin-lifecycle-exit)
 add_test(NAME standin-guest COMMAND test-standin-lifecycle-guest)
 set_tests_properties(standin-lifecycle-ring PROPERTIES LABELS ring)
 
+# The stand-in for GL tells of attachments what NVIDIA's does.
+foreach(suite framebuffers gl_textures painter)
+  add_executable(test-standin-${suite} ../contract/${suite}.c)
+  set_target_properties(test-standin-${suite} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(test-standin-${suite} PRIVATE standin-vulkan standin-cuda
+                                                      framepass-test-owned framepass-test-support)
+  set(command test-standin-${suite} */gl-cpu/* */cpu-gl/*)
+  add_test(NAME standin-${suite} COMMAND ${command})
+  add_test(NAME standin-${suite}-es COMMAND ${command})
+  set_tests_properties(standin-${suite}-es PROPERTIES ENVIRONMENT_MODIFICATION
+                                                      FRAMEPASS_TEST_GL=set:es)
+endforeach()
+
 # The stand-ins offer every route, so a skip is a failure.
 get_directory_property(standin_tests TESTS)
 set_tests_properties(${standin_tests} PROPERTIES ENVIRONMENT FRAMEPASS_REQUIRE_GPU=1 TIMEOUT 600)

@@ -1,6 +1,5 @@
 /* Memory runs out, GL is lost, and kernels take long. */
 #include "faults/ledger.h"
-#include "support/gl_tools.h"
 
 static void allow_bytes(size_t bytes) {
     CHANGE_MACHINE(machine.memory_bytes = standin_count().bytes + bytes);
@@ -267,35 +266,6 @@ static bool into_gl(const variant *v) {
     return gl_reads(v) && (cuda_writes(v) || v->writer == FPASS_API_CPU);
 }
 
-static void a_rare_format_that_gl_cannot_copy_is_refused(rig *r) {
-    rig_create(r);
-    side_use(r->writer);
-    fpass_framebuffer source = FPASS_INIT(fpass_framebuffer);
-    GLuint colours;
-    glGenRenderbuffers(1, &colours);
-    glBindRenderbuffer(GL_RENDERBUFFER, colours);
-    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGB10_A2, (GLsizei)r->desc.width,
-                          (GLsizei)r->desc.height);
-    glGenFramebuffers(1, &source.name);
-    glBindFramebuffer(GL_FRAMEBUFFER, source.name);
-    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, colours);
-
-    CHANGE_MACHINE(machine.gl_cannot_blit = true);
-    fpass_status status = fpass_send_framebuffer(r->channel, PATIENCE, &source, NULL);
-    standin_set_machine(NULL);
-    CHECK_STATUS(status, FPASS_ERROR_UNAVAILABLE);
-    CHECK_CONTAINS(fpass_last_error(), "cannot copy");
-    CHECK_GL();
-    rig_write(r, 1);
-    rig_read(r, 1);
-
-    side_use(r->writer);
-    glEnable(GL_NONE); /* The caller's own error is no reason to refuse. */
-    CHECK_OK(fpass_send_framebuffer(r->channel, PATIENCE, &source, NULL));
-    glDeleteFramebuffers(1, &source.name);
-    glDeleteRenderbuffers(1, &colours);
-}
-
 static bool out_of_gl(const variant *v) {
     return gl_writes(v) && (cuda_reads(v) || v->reader == FPASS_API_CPU);
 }
@@ -309,7 +279,6 @@ int main(int argc, char **argv) {
         SUITE_TEST(a_resize_does_not_hide_a_failed_frame, IN_LATEST, cuda_to_gl),
         SUITE_TEST(a_lost_reader_wakes_the_writer, ALL, into_gl),
         SUITE_TEST(a_lost_writer_wakes_the_reader, ALL, out_of_gl),
-        SUITE_TEST(a_rare_format_that_gl_cannot_copy_is_refused, IN_FIFO, out_of_gl),
         SUITE_TEST(a_sleeping_reader_notices_its_own_loss, IN_BOTH_MODES, into_gl),
         SUITE_TEST(a_reset_releases_cudas_waits, IN_FIFO, cuda_with_gl),
         SUITE_TEST(a_loss_fails_every_channel_of_the_context, IN_FIFO, into_gl),

@@ -100,6 +100,11 @@ static void read_texture_in_es(GLuint texture, const plane_shape *shape, uint8_t
     glDeleteFramebuffers(1, &framebuffer);
 }
 
+bool gl_can_draw_signed_fractions(void) {
+    return epoxy_is_desktop_gl() || (epoxy_has_gl_extension("GL_EXT_render_snorm") &&
+                                     epoxy_has_gl_extension("GL_EXT_texture_norm16"));
+}
+
 bool gl_can_ask_levels(void) {
     return epoxy_gl_version() >= 31;
 }

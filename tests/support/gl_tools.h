@@ -16,6 +16,9 @@ gl_layout gl_layout_of(fpass_format format, const plane_shape *shape);
 /* OpenGL ES 3.0 tells neither the size nor the format of a texture. */
 bool gl_can_ask_levels(void);
 
+/* Into GL_RGBA8_SNORM and GL_RGBA16_SNORM, for which OpenGL ES needs extensions. */
+bool gl_can_draw_signed_fractions(void);
+
 /* Makes mutable storage for the texture that is bound to the layout's target. */
 void gl_store(gl_layout layout, const plane_shape *shape);
 /* Level 0 of a texture of that shape, from and to tight rows. */

@@ -29,20 +29,28 @@ static GLenum point_of(const gl_driver *gl, const fpass_framebuffer *given) {
                                                   : GL_FRONT_LEFT;
 }
 
+/* What a renderbuffer or texture says of itself. A texture of OpenGL ES 3.0 tells no format. */
+typedef struct image_facts {
+    GLint size[2], format;
+} image_facts;
+
 /* A deleted one lives on in its framebuffer, but binding its name would fail or make a new one. */
-static fpass_status measure_renderbuffer(const gl_driver *gl, GLuint name, GLint size[2]) {
+static fpass_status measure_renderbuffer(const gl_driver *gl, GLuint name, image_facts *image) {
     if (gl->glIsRenderbuffer(name)) {
         GLint bound = gl_integer(gl, GL_RENDERBUFFER_BINDING);
         gl->glBindRenderbuffer(GL_RENDERBUFFER, name);
-        gl->glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_WIDTH, &size[0]);
-        gl->glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_HEIGHT, &size[1]);
+        gl->glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_WIDTH, &image->size[0]);
+        gl->glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_HEIGHT, &image->size[1]);
+        gl->glGetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_INTERNAL_FORMAT,
+                                         &image->format);
         gl->glBindRenderbuffer(GL_RENDERBUFFER, (GLuint)bound);
     }
-    return size[0] ? FPASS_OK
-                   : FAIL(FPASS_ERROR_INVALID,
-                          "the attached renderbuffer %u was deleted, so GL does not tell its size; "
-                          "keep it for as long as its framebuffer",
-                          name);
+    return image->size[0]
+               ? FPASS_OK
+               : FAIL(FPASS_ERROR_INVALID,
+                      "the attached renderbuffer %u was deleted, so GL does not tell its size; "
+                      "keep it for as long as its framebuffer",
+                      name);
 }
 
 /* An attachment does not tell its texture's target, so the likeliest is tried first. */
@@ -61,12 +69,14 @@ static GLenum bind_attached(gl_endpoint *self, GLenum point, GLuint name, bool m
 }
 
 static fpass_status measure_texture(gl_endpoint *self, GLenum point, GLuint name, bool multisampled,
-                                    GLint size[2]) {
+                                    image_facts *image) {
     const gl_driver *gl = &self->gl;
+    GLint *size = image->size;
     GLint level = gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL);
     if (gl->has_named_level_query && gl->glIsTexture(name)) {
         gl->glGetTextureLevelParameteriv(name, level, GL_TEXTURE_WIDTH, &size[0]);
         gl->glGetTextureLevelParameteriv(name, level, GL_TEXTURE_HEIGHT, &size[1]);
+        gl->glGetTextureLevelParameteriv(name, level, GL_TEXTURE_INTERNAL_FORMAT, &image->format);
         return FPASS_OK;
     }
     GLuint bound = 0;
@@ -78,15 +88,15 @@ static fpass_status measure_texture(gl_endpoint *self, GLenum point, GLuint name
                     name);
     }
     if (gl->has_level_query) {
-        GLenum image = target == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : target;
-        gl->glGetTexLevelParameteriv(image, level, GL_TEXTURE_WIDTH, &size[0]);
-        gl->glGetTexLevelParameteriv(image, level, GL_TEXTURE_HEIGHT, &size[1]);
+        GLenum face = target == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : target;
+        gl->glGetTexLevelParameteriv(face, level, GL_TEXTURE_WIDTH, &size[0]);
+        gl->glGetTexLevelParameteriv(face, level, GL_TEXTURE_HEIGHT, &size[1]);
+        gl->glGetTexLevelParameteriv(face, level, GL_TEXTURE_INTERNAL_FORMAT, &image->format);
     }
     gl->glBindTexture(target, bound);
     if (!gl->has_level_query) {
         uint32_t base[3];
-        GLint type = gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
-        TRY(gl_measure_texture(self, target, name, (GLenum)type, base));
+        TRY(gl_measure_texture(self, target, name, gl_component_type(gl, point), base));
         for (int axis = 0; axis < 2; axis++) {
             size[axis] = base[axis] >> level ? (GLint)(base[axis] >> level) : 1;
         }
@@ -94,8 +104,18 @@ static fpass_status measure_texture(gl_endpoint *self, GLenum point, GLuint name
     return FPASS_OK;
 }
 
+/* OpenGL ES resolves samples only into the format that was asked for, and the bits that a driver
+ * stores do not tell it: NVIDIA's GL_RGBA4 has eight. */
+static void take_exact_format(const gl_driver *gl, GLenum told, gl_attachment *found) {
+    bool sized = told != GL_NONE && told != GL_RGB && told != GL_RGBA && told != GL_BGRA;
+    if (gl->is_es && found->multisampled && !found->is_depth && sized) {
+        found->samples.format = told;
+    }
+}
+
 /* A framebuffer is only as large as the smallest of its attachments. */
-static fpass_status measure_framebuffer(gl_endpoint *self, bool multisampled, GLint smallest[2]) {
+static fpass_status measure_framebuffer(gl_endpoint *self, gl_attachment *found,
+                                        GLint smallest[2]) {
     const gl_driver *gl = &self->gl;
     smallest[0] = smallest[1] = INT32_MAX;
     for (GLint index = gl_integer(gl, GL_MAX_COLOR_ATTACHMENTS); index-- >= 0;) {
@@ -106,11 +126,15 @@ static fpass_status measure_framebuffer(gl_endpoint *self, bool multisampled, GL
         }
         GLuint name =
             (GLuint)gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
-        GLint size[2] = {0};
-        TRY(type == GL_RENDERBUFFER ? measure_renderbuffer(gl, name, size)
-                                    : measure_texture(self, point, name, multisampled, size));
+        image_facts image = {0};
+        TRY(type == GL_RENDERBUFFER
+                ? measure_renderbuffer(gl, name, &image)
+                : measure_texture(self, point, name, found->multisampled, &image));
+        if (point == found->point) {
+            take_exact_format(gl, (GLenum)image.format, found);
+        }
         for (int axis = 0; axis < 2; axis++) {
-            smallest[axis] = size[axis] < smallest[axis] ? size[axis] : smallest[axis];
+            smallest[axis] = image.size[axis] < smallest[axis] ? image.size[axis] : smallest[axis];
         }
     }
     return FPASS_OK;
@@ -120,7 +144,7 @@ static fpass_status find_part(gl_endpoint *self, const fpass_framebuffer *given,
                               gl_attachment *found) {
     GLint whole[4] = {0};
     if (given->name) {
-        TRY(measure_framebuffer(self, found->multisampled, &whole[2]));
+        TRY(measure_framebuffer(self, found, &whole[2]));
     } else if (given->width) {
         self->gl.glGetIntegerv(GL_MAX_VIEWPORT_DIMS, &whole[2]);
     } else {

@@ -47,15 +47,24 @@ GLint gl_attachment_parameter(const gl_driver *gl, GLenum attachment, GLenum nam
     return value;
 }
 
+/* Asked of signed normalised samples, NVIDIA's GL raises an error and gives no answer. */
+GLenum gl_component_type(const gl_driver *gl, GLenum attachment) {
+    GLint type = gl_attachment_parameter(gl, attachment, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
+    if (type == GL_NONE &&
+        gl_attachment_parameter(gl, attachment, GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE) > 0) {
+        gl->glGetError();
+        return GL_SIGNED_NORMALIZED;
+    }
+    return (GLenum)type;
+}
+
 /* Sizes and types are all that a window, or a texture of OpenGL ES 3.0, tells of its format. */
 gl_samples gl_colour_samples(const gl_driver *gl, GLenum attachment) {
     gl_samples found = {
-        .type = (GLenum)gl_attachment_parameter(gl, attachment,
-                                                GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE),
+        .type = gl_component_type(gl, attachment),
         .bits = gl_attachment_parameter(gl, attachment, GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE),
         .srgb = gl_attachment_parameter(gl, attachment, GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) ==
-                GL_SRGB,
-        .rare = true};
+                GL_SRGB};
     found.integer = found.type == GL_INT || found.type == GL_UNSIGNED_INT;
     int channels = 0;
     for (GLenum size = GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE;
@@ -66,7 +75,6 @@ gl_samples gl_colour_samples(const gl_driver *gl, GLenum attachment) {
     for (size_t index = 0; index < sizeof reals / sizeof *reals; index++) {
         if (kinds[index].component == found.type && kinds[index].bits == found.bits) {
             found.format = kinds[index].internal[channels];
-            found.rare = kinds[index].type == GL_NONE;
         }
     }
     return found;
@@ -74,8 +82,7 @@ gl_samples gl_colour_samples(const gl_driver *gl, GLenum attachment) {
 
 gl_samples gl_depth_samples(const gl_driver *gl, GLenum attachment, bool with_stencil) {
     gl_samples found = {
-        .type = (GLenum)gl_attachment_parameter(gl, attachment,
-                                                GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE),
+        .type = gl_component_type(gl, attachment),
         .bits = gl_attachment_parameter(gl, attachment, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)};
     if (found.type == GL_FLOAT) {
         found.format = with_stencil ? GL_DEPTH32F_STENCIL8 : GL_DEPTH_COMPONENT32F;

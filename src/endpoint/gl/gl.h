@@ -54,8 +54,7 @@ static inline const gl_driver *gl_of(const fpass_endpoint *endpoint) {
     return &((const gl_endpoint *)endpoint)->gl;
 }
 
-/* Only set-up, and the copy of a rare format, read GL's errors: the caller's go to the log first,
- * then ours are checked. */
+/* Set-up alone checks for GL's errors: the caller's go to the log first, then ours are read. */
 void gl_begin_setup(fpass_endpoint *endpoint);
 fpass_status gl_check_setup(fpass_endpoint *endpoint, const char *action);
 
@@ -83,7 +82,6 @@ typedef struct gl_samples {
     GLenum format; /* The sized format that it amounts to, or GL_NONE. */
     GLint bits;    /* Of red, or of depth. */
     bool integer, srgb;
-    bool rare; /* Colour in a format that no frame has. */
 } gl_samples;
 
 /* Where a texture of some sized format is attached, and pixels that it would take. */
@@ -96,6 +94,7 @@ gl_image_use gl_use_of(GLenum internal);
 gl_samples gl_depth_samples(const gl_driver *gl, GLenum attachment, bool with_stencil);
 gl_pixel_format gl_pixel_format_of(const plane_layout *plane);
 GLint gl_attachment_parameter(const gl_driver *gl, GLenum attachment, GLenum name);
+GLenum gl_component_type(const gl_driver *gl, GLenum attachment);
 gl_samples gl_colour_samples(const gl_driver *gl, GLenum attachment);
 fpass_status gl_check_layout(fpass_endpoint *, const frame_layout *);
 fpass_status gl_check_image(fpass_endpoint *, const memory *, const frame_layout *, uint32_t plane);

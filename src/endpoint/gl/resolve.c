@@ -138,25 +138,12 @@ static fpass_status copy(gl_endpoint *self, const gl_attachment *source, GLuint 
     return FPASS_OK;
 }
 
-/* NVIDIA's driver refuses some of these, and the frame would keep its old pixels. */
-static fpass_status copy_rare(gl_endpoint *self, const gl_attachment *source, GLuint texture,
-                              const plane_layout *plane) {
-    gl_begin_setup(&self->base);
-    TRY(copy(self, source, texture, plane));
-    fpass_status status = gl_check_setup(&self->base, "copying an attachment");
-    return status == FPASS_ERROR_DEVICE
-               ? FAIL(FPASS_ERROR_UNAVAILABLE,
-                      "this driver cannot copy the attachment's format into the channel's; draw "
-                      "into a format that frames have, such as rgba16f or rgba16ui")
-               : status;
-}
-
 fpass_status gl_attachment_copy(gl_endpoint *self, const gl_attachment *source, GLuint texture,
                                 const plane_layout *plane) {
     gl_draw_state before = gl_draw_begin(self);
-    fpass_status status = (source->samples.rare ? copy_rare : copy)(self, source, texture, plane);
-    /* An attached texture would outlive its channel. */
-    gl_draw_into(self, GL_COLOR_ATTACHMENT0, 0);
+    fpass_status status = copy(self, source, texture, plane);
+    gl_draw_into(self, GL_COLOR_ATTACHMENT0,
+                 0); /* An attached texture would outlive its channel. */
     gl_draw_end(self, &before);
     return status;
 }

@@ -157,14 +157,22 @@ static void delete_textures(GLsizei count, const GLuint *names) {
     glDeleteTextures(count, names);
 }
 
+/* OpenGL ES tells only of a buffer that is bound. */
+static void *mapping_of(GLuint buffer) {
+    void *mapping = NULL;
+    GLint bound = 0;
+    glGetIntegerv(GL_COPY_READ_BUFFER_BINDING, &bound);
+    glBindBuffer(GL_COPY_READ_BUFFER, buffer);
+    glGetBufferPointerv(GL_COPY_READ_BUFFER, GL_BUFFER_MAP_POINTER, &mapping);
+    glBindBuffer(GL_COPY_READ_BUFFER, (GLuint)bound);
+    return mapping;
+}
+
 static void delete_buffers(GLsizei count, const GLuint *names) {
     LOCK_AS("glDeleteBuffers");
     forget(BUFFER, count, names);
     for (GLsizei i = 0; i < count; i++) {
-        void *mapping = NULL;
-        if (glIsBuffer(names[i])) {
-            glGetNamedBufferPointerv(names[i], GL_BUFFER_MAP_POINTER, &mapping);
-        }
+        void *mapping = glIsBuffer(names[i]) ? mapping_of(names[i]) : NULL;
         RULE(!mapping || !block_at((uintptr_t)mapping), "CUDA still has the mapping pinned");
     }
     glDeleteBuffers(count, names);
@@ -281,12 +289,17 @@ static GLboolean is_sync(GLsync sync) {
     return !machine.gl_is_lost && glIsSync(sync);
 }
 
-/* No GL filters depth, so that is an invalid operation. */
-static void blit(GLint x0, GLint y0, GLint x1, GLint y1, GLint to_x0, GLint to_y0, GLint to_x1,
-                 GLint to_y1, GLbitfield mask, GLenum filter) {
-    bool fails = standin_get_machine().gl_cannot_blit;
-    glBlitFramebuffer(x0, y0, x1, y1, to_x0, to_y0, to_x1, to_y1,
-                      fails ? GL_DEPTH_BUFFER_BIT : mask, fails ? GL_LINEAR : filter);
+/* As NVIDIA's GL answers: an error for signed normalised samples, and 8 bits for 4. */
+static void get_attachment_parameter(GLenum target, GLenum point, GLenum name, GLint *value) {
+    GLint told = *value;
+    glGetFramebufferAttachmentParameteriv(target, point, name, &told);
+    bool is_size =
+        name >= GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE && name <= GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE;
+    if (name == GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE && told == GL_SIGNED_NORMALIZED) {
+        glEnable(GL_NONE);
+    } else {
+        *value = is_size && told == 4 ? 8 : told;
+    }
 }
 
 static void *find_function(const char *name) {
@@ -315,7 +328,7 @@ static void *find_function(const char *name) {
                     {"glGetStringi", get_extension},
                     {"glGetUnsignedBytei_vEXT", get_device_uuid},
                     {"glGetUnsignedBytevEXT", get_driver_uuid},
-                    {"glBlitFramebuffer", blit},
+                    {"glGetFramebufferAttachmentParameteriv", get_attachment_parameter},
                     {"glIsSync", is_sync}};
     for (size_t i = 0; i < sizeof replaced / sizeof *replaced; i++) {
         if (strcmp(name, replaced[i].name) == 0) {

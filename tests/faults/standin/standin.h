@@ -32,7 +32,7 @@ typedef struct standin_machine {
     int cuda_gpus[STANDIN_GPUS]; /* By CUDA ordinal. */
     cu_result init_result;       /* Of cuInit. */
     size_t memory_bytes;         /* For all devices and pinned memory together. */
-    bool gl_cannot_import, gl_cannot_blit, gl_has_timelines;
+    bool gl_cannot_import, gl_has_timelines;
     bool gl_is_hung; /* Its signals from now on never happen. */
     bool gl_is_lost; /* GL behaves as after a reset. */
     cu_result fault; /* What the kernel `stray` causes. */
