@@ -82,6 +82,7 @@ static void attach(scene *s, GLenum point, holder kind) {
     glBindTexture(target, s->texture);
     if (kind == LEVEL_OF_A_LAYER) {
         glTexStorage3D(target, 2, format, 2 * WIDTH, 2 * HEIGHT + 1, 3);
+        glTexParameteri(target, GL_TEXTURE_BASE_LEVEL, s->pair == colours);
         glFramebufferTextureLayer(GL_FRAMEBUFFER, point, s->texture, 1, 2);
     } else {
         if (target == GL_TEXTURE_2D) {
@@ -437,6 +438,20 @@ static void refuse_bad_sources(rig *r) {
     scene_destroy(r, &s);
 }
 
+/* GL copies only what all attachments cover. */
+static void refuse_a_smaller_stencil_buffer(rig *r) {
+    scene s = scene_create(r, colours, RENDERBUFFER);
+    GLuint stencil;
+    glGenRenderbuffers(1, &stencil);
+    glBindRenderbuffer(GL_RENDERBUFFER, stencil);
+    glRenderbufferStorage(GL_RENDERBUFFER, GL_STENCIL_INDEX8, 4, 3);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_STENCIL_ATTACHMENT, GL_RENDERBUFFER, stencil);
+    bool complete = glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+    check_refused(r, s.source, complete ? "4x3" : "incomplete");
+    glDeleteRenderbuffers(1, &stencil);
+    scene_destroy(r, &s);
+}
+
 /* In LATEST the ring is full, so a write that began would drop a frame. */
 static void a_refusal_loses_no_frame(rig *r) {
     r->desc.width = WIDTH;
@@ -447,6 +462,7 @@ static void a_refusal_loses_no_frame(rig *r) {
         rig_write(r, seed);
     }
     refuse_bad_sources(r);
+    refuse_a_smaller_stencil_buffer(r);
     rig_read(r, sent);
     fpass_frame frame;
     CHECK_OK(rig_write_begin(r, PATIENCE, &frame));

@@ -146,6 +146,50 @@ static void level_zero_is_copied_unconverted_from_any_texture(rig *r) {
     }
 }
 
+static fpass_status receive_seed(rig *r, GLuint texture, uint32_t seed) {
+    rig_write(r, seed);
+    side_use(r->reader);
+    fpass_memory memory =
+        FPASS_INIT(fpass_memory, .api = FPASS_API_GL, .plane[0].texture = texture);
+    fpass_status status = fpass_receive(r->channel, FPASS_NO_QUEUE, PATIENCE, &memory, NULL);
+    CHECK_GL();
+    return status;
+}
+
+static void level_zero_is_filled_whatever_the_base_level(rig *r) {
+    rig_create(r);
+    owned texture = owned_create(r->reader, &r->desc, OWNED_IMAGE);
+    glBindTexture(GL_TEXTURE_2D, texture.view.plane[0].texture);
+    glTexStorage2D(GL_TEXTURE_2D, 2, GL_RGBA8, (GLsizei)r->desc.width, (GLsizei)r->desc.height);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 1);
+    CHECK_OK(receive_seed(r, texture.view.plane[0].texture, 7));
+    assert_int_equal(texture_parameter(GL_TEXTURE_BASE_LEVEL), 1);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 0);
+    owned_check(&texture, 7);
+    owned_destroy(&texture);
+}
+
+/* It tells the same bits as GL_RGBA8. Mesa's also tells that format, and converts. */
+static void a_bgra_texture_of_es_is_refused_or_filled(rig *r) {
+    rig_create(r);
+    owned texture = owned_create(r->reader, &r->desc, OWNED_IMAGE);
+    glBindTexture(GL_TEXTURE_2D, texture.view.plane[0].texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_BGRA, (GLsizei)r->desc.width, (GLsizei)r->desc.height, 0,
+                 GL_BGRA, GL_UNSIGNED_BYTE, NULL);
+    CHECK_GL();
+    if (receive_seed(r, texture.view.plane[0].texture, 7) == FPASS_OK) {
+        owned_check(&texture, 7);
+    } else {
+        CHECK_CONTAINS(fpass_last_error(), "another format");
+        rig_read(r, 7);
+    }
+    owned_destroy(&texture);
+}
+
+static bool es_reads(const variant *v) {
+    return gl_contexts_are_es() && gl_reads(v);
+}
+
 static bool gl_writes_to_cuda(const variant *v) {
     return gl_writes(v) && cuda_reads(v);
 }
@@ -194,6 +238,8 @@ int main(int argc, char **argv) {
         SUITE_TEST(textures_are_linear_and_clamped, IN_FIFO, gl_reads),
         SUITE_TEST(a_shader_sees_true_colours_and_row_zero_first, IN_FIFO, gl_reads),
         SUITE_TEST(level_zero_is_copied_unconverted_from_any_texture, IN_FIFO, with_gl),
+        SUITE_TEST(level_zero_is_filled_whatever_the_base_level, IN_FIFO, gl_reads),
+        SUITE_TEST(a_bgra_texture_of_es_is_refused_or_filled, IN_FIFO, es_reads),
         SUITE_TEST(names_that_are_no_texture_or_buffer_are_refused, IN_FIFO, gl_writes),
         SUITE_TEST(a_signed_normalised_texture_is_refused, IN_FIFO, gl_writes),
         SUITE_TEST(an_unsized_texture_of_5000_by_5000_is_sent, IN_FIFO, gl_writes_to_cuda),

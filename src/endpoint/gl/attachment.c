@@ -6,6 +6,10 @@ static GLenum type_at(const gl_driver *gl, GLenum point) {
     return (GLenum)gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE);
 }
 
+static GLuint name_at(const gl_driver *gl, GLenum point) {
+    return (GLuint)gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
+}
+
 GLenum gl_attachment_select(const gl_driver *gl, const gl_attachment *source) {
     GLenum before = (GLenum)gl_integer(gl, GL_READ_BUFFER);
     gl->glReadBuffer(source->is_depth ? GL_NONE : source->point);
@@ -95,11 +99,10 @@ static fpass_status measure_texture(gl_endpoint *self, GLenum point, GLuint name
     }
     gl->glBindTexture(target, bound);
     if (!gl->has_level_query) {
-        uint32_t base[3];
-        TRY(gl_measure_texture(self, target, name, gl_component_type(gl, point), base));
-        for (int axis = 0; axis < 2; axis++) {
-            size[axis] = base[axis] >> level ? (GLint)(base[axis] >> level) : 1;
-        }
+        uint32_t measured[3];
+        TRY(gl_measure_texture(self, target, name, level, gl_component_type(gl, point), measured));
+        size[0] = (GLint)measured[0];
+        size[1] = (GLint)measured[1];
     }
     return FPASS_OK;
 }
@@ -113,19 +116,26 @@ static void take_exact_format(const gl_driver *gl, GLenum told, gl_attachment *f
     }
 }
 
+static bool stencil_is_with_depth(const gl_driver *gl) {
+    return type_at(gl, GL_STENCIL_ATTACHMENT) == type_at(gl, GL_DEPTH_ATTACHMENT) &&
+           name_at(gl, GL_STENCIL_ATTACHMENT) == name_at(gl, GL_DEPTH_ATTACHMENT);
+}
+
 /* A framebuffer is only as large as the smallest of its attachments. */
 static fpass_status measure_framebuffer(gl_endpoint *self, gl_attachment *found,
                                         GLint smallest[2]) {
     const gl_driver *gl = &self->gl;
     smallest[0] = smallest[1] = INT32_MAX;
-    for (GLint index = gl_integer(gl, GL_MAX_COLOR_ATTACHMENTS); index-- >= 0;) {
-        GLenum point = index < 0 ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0 + (GLenum)index;
+    GLint colours = gl_integer(gl, GL_MAX_COLOR_ATTACHMENTS);
+    for (GLint index = 0; index < colours + 2; index++) {
+        GLenum point = index < colours    ? GL_COLOR_ATTACHMENT0 + (GLenum)index
+                       : index == colours ? GL_DEPTH_ATTACHMENT
+                                          : GL_STENCIL_ATTACHMENT;
         GLenum type = type_at(gl, point);
-        if (type == GL_NONE) {
+        if (type == GL_NONE || (point == GL_STENCIL_ATTACHMENT && stencil_is_with_depth(gl))) {
             continue;
         }
-        GLuint name =
-            (GLuint)gl_attachment_parameter(gl, point, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
+        GLuint name = name_at(gl, point);
         image_facts image = {0};
         TRY(type == GL_RENDERBUFFER
                 ? measure_renderbuffer(gl, name, &image)

@@ -43,9 +43,9 @@ fpass_status gl_build_compute(const gl_driver *gl, GLuint *program, const char *
 
 /* measure.c */
 
-/* The width, height and depth of level 0, for OpenGL ES 3.0, which tells them only to a shader.
+/* The width, height and depth of a level, for OpenGL ES 3.0, which tells them only to a shader.
  * `type` is the samples', such as GL_FLOAT. It waits for the GPU. */
-fpass_status gl_measure_texture(gl_endpoint *self, GLenum target, GLuint texture, GLenum type,
-                                uint32_t size[3]);
+fpass_status gl_measure_texture(gl_endpoint *self, GLenum target, GLuint texture, GLint level,
+                                GLenum type, uint32_t size[3]);
 
 #endif

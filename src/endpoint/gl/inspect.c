@@ -1,6 +1,8 @@
 /* Checking the caller's own textures and buffers. */
 #include "endpoint/gl/draw.h"
 
+enum { ES_BGRA8 = 0x93A1 };
+
 /* Without a query for the target, a wrong one shows only in that the binding stays. */
 GLenum gl_bind_as_any(fpass_endpoint *endpoint, GLuint texture, const GLenum *targets, size_t count,
                       GLuint *bound) {
@@ -89,8 +91,10 @@ static fpass_status inspect_texture(fpass_endpoint *endpoint, memory *found) {
                     "texture %u is not a GL_TEXTURE_2D or GL_TEXTURE_3D of this context",
                     found->name);
     }
+    GLenum told = GL_NONE;
     if (gl->has_level_query) {
         inspect_levels(gl, target, found);
+        told = level_parameter(gl, target, GL_TEXTURE_INTERNAL_FORMAT);
     } else {
         found->width = 1;
         found->depth = target == GL_TEXTURE_3D;
@@ -107,12 +111,15 @@ static fpass_status inspect_texture(fpass_endpoint *endpoint, memory *found) {
     }
     if (!gl->has_level_query) {
         uint32_t size[3];
-        TRY(gl_measure_texture((gl_endpoint *)endpoint, target, found->name, samples.type, size));
+        TRY(gl_measure_texture((gl_endpoint *)endpoint, target, found->name, 0, samples.type,
+                               size));
         found->width = size[0];
         found->height = size[1];
         found->depth = size[2];
     }
-    found->gl.holds = samples.format;
+    /* Its bits are those of GL_RGBA8, but OpenGL ES gives it no such pixels. */
+    bool blue_first = told == GL_BGRA || told == ES_BGRA8;
+    found->gl.holds = blue_first ? told : samples.format;
     found->gl.integer = samples.integer;
     if (filtered && (samples.integer || (samples.bits == 32 && !gl->has_float_filter))) {
         found->gl.raw_format = GL_NONE;

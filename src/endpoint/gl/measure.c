@@ -20,8 +20,8 @@ static fpass_status use_program(gl_endpoint *self, GLenum target, GLenum type) {
     return FPASS_OK;
 }
 
-static fpass_status draw_size(gl_endpoint *self, GLenum target, GLuint texture, GLenum type,
-                              memory *pixel) {
+static fpass_status draw_size(gl_endpoint *self, GLenum target, GLuint texture, GLint level,
+                              GLenum type, memory *pixel) {
     const gl_driver *gl = &self->gl;
     TRY(gl_spare_image_of(self, GL_RGBA32UI, 1, 1, &pixel->name));
     TRY(use_program(self, target, type));
@@ -29,16 +29,20 @@ static fpass_status draw_size(gl_endpoint *self, GLenum target, GLuint texture, 
     gl_set_viewport(gl, (GLint[]){0, 0, 1, 1});
     gl_bind_unit(self, 0, 0, false);
     GLuint bound = gl_swap_texture(gl, target, texture);
+    GLint base = 0; /* A shader counts levels from it. */
+    gl->glGetTexParameteriv(target, GL_TEXTURE_BASE_LEVEL, &base);
+    gl->glTexParameteri(target, GL_TEXTURE_BASE_LEVEL, level);
     gl->glDrawArrays(GL_TRIANGLES, 0, 3);
+    gl->glTexParameteri(target, GL_TEXTURE_BASE_LEVEL, base);
     gl->glBindTexture(target, bound);
     return FPASS_OK;
 }
 
-fpass_status gl_measure_texture(gl_endpoint *self, GLenum target, GLuint texture, GLenum type,
-                                uint32_t size[3]) {
+fpass_status gl_measure_texture(gl_endpoint *self, GLenum target, GLuint texture, GLint level,
+                                GLenum type, uint32_t size[3]) {
     memory pixel = {.kind = MEMORY_IMAGE};
     gl_draw_state before = gl_draw_begin(self);
-    fpass_status status = draw_size(self, target, texture, type, &pixel);
+    fpass_status status = draw_size(self, target, texture, level, type, &pixel);
     gl_draw_end(self, &before);
     TRY(status);
     frame_layout one;
