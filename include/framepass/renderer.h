@@ -1,6 +1,7 @@
 /* Inside a renderer that owns the window: its framebuffers, its buffers, and drawing there.
  *
- * Each call is GL-side, works whatever GL state is set, and leaves that state as it was. */
+ * Each call is GL-side, works whatever GL state is set, and leaves that state as it was.
+ * docs/renderers.md lists the few limits. */
 #ifndef FRAMEPASS_RENDERER_H
 #define FRAMEPASS_RENDERER_H
 

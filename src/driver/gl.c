@@ -39,6 +39,8 @@ static void find_features(gl_driver *gl) {
                     {"GL_EXT_sRGB_write_control", &gl->has_srgb_control},
                     {"GL_EXT_clip_cull_distance", &gl->has_clip_distances},
                     {"GL_ARB_viewport_array", &gl->has_viewport_array},
+                    {"GL_OES_viewport_array", &gl->has_viewport_array},
+                    {"GL_OES_draw_buffers_indexed", &gl->has_indexed_state},
                     {"GL_ARB_clip_control", &gl->has_clip_control},
                     {"GL_EXT_clip_control", &gl->has_clip_control},
                     {"GL_ARB_transform_feedback2", &gl->has_feedback_objects},
@@ -53,6 +55,18 @@ static void find_features(gl_driver *gl) {
         for (size_t known = 0; name && known < sizeof features / sizeof *features; known++) {
             *features[known].feature |= strcmp(name, features[known].extension) == 0;
         }
+    }
+}
+
+/* OpenGL ES has these only under the names of their extensions. */
+static void load_es_names(gl_driver *gl, gl_get_proc_address *proc_address) {
+    load_function(proc_address, "glClipControlEXT", &gl->glClipControl);
+    load_function(proc_address, "glViewportIndexedfvOES", &gl->glViewportIndexedfv);
+    if (gl->version < 32) {
+        load_function(proc_address, "glIsEnablediOES", &gl->glIsEnabledi);
+        load_function(proc_address, "glEnableiOES", &gl->glEnablei);
+        load_function(proc_address, "glDisableiOES", &gl->glDisablei);
+        load_function(proc_address, "glColorMaskiOES", &gl->glColorMaski);
     }
 }
 
@@ -73,10 +87,11 @@ bool gl_driver_load(gl_driver *gl, gl_get_proc_address *proc_address) {
     find_features(gl);
     gl->version = version;
     if (gl->is_es) {
-        load_function(proc_address, "glClipControlEXT", &gl->glClipControl);
+        load_es_names(gl, proc_address);
         gl->has_texture_storage = gl->has_feedback_objects = true;
         gl->has_level_query = gl->has_sample_mask = version >= 31;
-        gl->has_copy_image = gl->has_indexed_state = version >= 32;
+        gl->has_copy_image = version >= 32;
+        gl->has_indexed_state |= version >= 32;
         gl->has_memory_import &= version >= 32; /* Mesa lists it earlier, without its functions. */
         gl->has_float_targets |= version >= 32;
         return true;

@@ -59,7 +59,7 @@
     X(glDisable)                                                                                   \
     X(glActiveTexture)                                                                             \
     X(glViewport)                                                                                  \
-    X(glGetBooleanv)                                                                               \
+    X(glDrawBuffers)                                                                               \
     X(glColorMask)                                                                                 \
     X(glGenVertexArrays)                                                                           \
     X(glDeleteVertexArrays)                                                                        \
@@ -112,7 +112,6 @@
     X(glEnablei)                                                                                   \
     X(glDisablei)                                                                                  \
     X(glColorMaski)                                                                                \
-    X(glGetBooleani_v)                                                                             \
     X(glViewportIndexedfv)                                                                         \
     X(glClipControl)                                                                               \
     X(glPauseTransformFeedback)                                                                    \

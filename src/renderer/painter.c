@@ -200,7 +200,7 @@ static fpass_status paint(fpass_painter *self, const fpass_frame *frame, uint32_
         gl_compute_into(gl, target.texture, GL_RGBA8, fit.width, fit.height);
     } else {
         gl_set_viewport(gl, box);
-        gl->glDrawArrays(GL_TRIANGLES, 0, 3);
+        gl_draw_over_target(gl);
     }
     return FPASS_OK;
 }

@@ -33,9 +33,11 @@ endforeach()
 # What differs in plain ES 3.0, which cannot be asked a texture's size, and lacks some formats.
 set(plain_es FRAMEPASS_TEST_GL=es MESA_GLES_VERSION_OVERRIDE=3.0
              "MESA_EXTENSION_OVERRIDE=-GL_EXT_texture_norm16 -GL_EXT_sRGB_write_control")
-foreach(suite copies formats framebuffers gl_state painter)
+foreach(suite copies formats framebuffers gl_state gl_textures painter)
   contract_variant(${suite}-es30 "${plain_es}" test-contract-${suite} "*/gl-cpu/*" "*/cpu-gl/*")
 endforeach()
+set(unindexed "-GL_OES_draw_buffers_indexed -GL_OES_viewport_array")
+contract_variant(painter-es30-unindexed "${plain_es} ${unindexed}" test-contract-painter "*/cpu-gl/*")
 contract_variant(framebuffers-pbuffer FRAMEPASS_TEST_GL=pbuffer test-contract-framebuffers "*window*")
 contract_variant(sampled_windows-es FRAMEPASS_TEST_GL=es test-contract-sampled_windows)
 # On NVIDIA's GL these draw by compute shader. Mesa can pass for it, though it then leaks a byte.

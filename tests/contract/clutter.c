@@ -13,6 +13,14 @@ static bool has(since first) {
     return epoxy_gl_version() >= (epoxy_is_desktop_gl() ? first.desktop : first.es);
 }
 
+static bool has_indexed_buffers(void) {
+    return has((since){0, 32}) || epoxy_has_gl_extension("GL_OES_draw_buffers_indexed");
+}
+
+static bool has_viewports(void) {
+    return has((since){41, 99}) || epoxy_has_gl_extension("GL_OES_viewport_array");
+}
+
 static const struct {
     GLenum name;
     GLint value;
@@ -99,7 +107,13 @@ static void take_note(clutter *state) {
         note(state, switches[i].name,
              &(GLint){has(switches[i].first) && glIsEnabled(switches[i].name)}, 1);
     }
-    note(state, GL_BLEND, &(GLint){has((since){0, 32}) && glIsEnabledi(GL_BLEND, 1)}, 1);
+    note(state, GL_BLEND, &(GLint){has_indexed_buffers() && glIsEnabledi(GL_BLEND, 1)}, 1);
+    if (has_viewports()) {
+        GLint box[4];
+        glGetIntegeri_v(GL_VIEWPORT, 1, box);
+        note(state, GL_VIEWPORT, box, 4);
+        note(state, GL_SCISSOR_TEST, &(GLint){glIsEnabledi(GL_SCISSOR_TEST, 1)}, 1);
+    }
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         if (has(settings[i].first)) {
             note_setting(state, settings[i].name, 4);
@@ -179,8 +193,13 @@ static void set_things(bool odd) {
     glStencilFunc(GL_NEVER, 0, 0);
     glSampleCoverage(0, GL_FALSE);
     glBlendFunc(odd ? GL_ZERO : GL_ONE, GL_ONE);
-    if (has((since){0, 32})) {
+    if (has_indexed_buffers()) {
         glColorMaski(1, GL_TRUE, !odd, GL_TRUE, GL_TRUE);
+        glDisablei(GL_BLEND, 1);
+    }
+    if (has_viewports()) {
+        glViewportIndexedf(1, 1, 2, 3, 4);
+        glDisablei(GL_SCISSOR_TEST, 1);
     }
     if (epoxy_is_desktop_gl()) {
         glClampColor(GL_CLAMP_READ_COLOR, odd ? GL_TRUE : GL_FIXED_ONLY);

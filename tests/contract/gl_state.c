@@ -112,6 +112,61 @@ static void frames_leave_the_programs_gl_error_pending(rig *r) {
     check_error_is_pending(r->reader);
 }
 
+/* As in a shader reload with a typo: GL keeps running the old code, but cannot bind it again. */
+static GLuint use_a_program_and_fail_to_relink_it(side *end) {
+    side_use(end);
+    GLuint program = gl_build_program("void main() { colour = vec4(1); }");
+    glUseProgram(program);
+    GLuint shader;
+    glGetAttachedShaders(program, 1, NULL, &shader);
+    glShaderSource(shader, 1, &(const char *){"a typo"}, NULL);
+    glCompileShader(shader);
+    glLinkProgram(program);
+    GLint linked = GL_TRUE;
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    CHECK(!linked);
+    return program;
+}
+
+static GLuint program_in_use(void) {
+    GLint program = -1;
+    glGetIntegerv(GL_CURRENT_PROGRAM, &program);
+    CHECK_GL();
+    return (GLuint)program;
+}
+
+static void a_program_that_cannot_be_bound_again_outlasts_a_copy(rig *r) {
+    rig_create(r);
+    owned texture = owned_create(r->writer, &r->desc, OWNED_IMAGE);
+    side_fill(r->writer, &texture.view, 1);
+    fpass_framebuffer source = FPASS_INIT(fpass_framebuffer);
+    GLuint colours;
+    glGenRenderbuffers(1, &colours);
+    glBindRenderbuffer(GL_RENDERBUFFER, colours);
+    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA8, (GLsizei)r->desc.width,
+                          (GLsizei)r->desc.height);
+    glGenFramebuffers(1, &source.name);
+    glBindFramebuffer(GL_FRAMEBUFFER, source.name);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, colours);
+
+    GLuint program = use_a_program_and_fail_to_relink_it(r->writer);
+    CHECK_OK(fpass_send_framebuffer(r->channel, PATIENCE, &source, NULL));
+    assert_int_equal(program_in_use(), program);
+    if (gl_can_ask_levels()) { /* Otherwise a shader measures the texture. */
+        CHECK_OK(owned_send(r, &texture, NULL));
+        assert_int_equal(program_in_use(), program);
+    }
+
+    fpass_painter *painter = NULL;
+    CHECK_OK(fpass_painter_create(r->writer->endpoint, &painter));
+    assert_int_equal(program_in_use(), 0);
+    fpass_painter_destroy(&painter);
+    glDeleteProgram(program);
+    glDeleteFramebuffers(1, &source.name);
+    glDeleteRenderbuffers(1, &colours);
+    owned_destroy(&texture);
+}
+
 static bool desktop_gl_with_cpu_or_on_one_gpu(const variant *v) {
     return !gl_contexts_are_es() && with_gl(v) &&
            (!on_staged(v) || !(compute_writes(v) || compute_reads(v)));
@@ -121,6 +176,7 @@ int main(int argc, char **argv) {
     static const suite_test tests[] = {
         SUITE_TEST(a_toolkits_state_neither_matters_nor_changes, IN_FIFO, with_gl),
         SUITE_TEST(frames_leave_the_programs_gl_error_pending, IN_FIFO, with_gl),
+        SUITE_TEST(a_program_that_cannot_be_bound_again_outlasts_a_copy, IN_FIFO, gl_writes),
         SUITE_TEST(a_compatibility_context_works_whatever_its_pixel_transfer, IN_FIFO,
                    desktop_gl_with_cpu_or_on_one_gpu),
     };

@@ -28,7 +28,7 @@ static void bind_target(canvas *c, GLenum format) {
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
         glFramebufferTexture2D(GL_FRAMEBUFFER, points[i], GL_TEXTURE_2D, c->textures[i], 0);
     }
-    glDrawBuffers(epoxy_gl_version() >= 32 ? 2 : 1, points);
+    glDrawBuffers(2, points);
     glViewport(LEFT, BOTTOM, WIDTH, HEIGHT);
 }
 
@@ -96,6 +96,10 @@ static void paint_next(rig *r, canvas *c, GLenum target_format, uint32_t flags) 
     bind_target(c, target_format);
     WITH_CLUTTER(r->reader, true, fpass_painter_draw(c->painter, &frame, flags), FPASS_OK);
     CHECK_OK(rig_read_end(r, &frame));
+    GLint second = GL_NONE;
+    glBindFramebuffer(GL_FRAMEBUFFER, c->framebuffer);
+    glGetIntegerv(GL_DRAW_BUFFER1, &second);
+    assert_int_equal(second, GL_COLOR_ATTACHMENT1);
     read_target(c, GL_COLOR_ATTACHMENT1);
     assert_int_equal(c->pixels[BOTTOM + HEIGHT / 2][LEFT + WIDTH / 2][0], UNTOUCHED);
     read_target(c, GL_COLOR_ATTACHMENT0);

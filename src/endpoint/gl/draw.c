@@ -69,11 +69,11 @@ static void switch_on(const gl_driver *gl, uint32_t were_on) {
     }
 }
 
-static void set_mask(const gl_driver *gl, GLuint buffer, const GLboolean mask[4]) {
+static void set_mask(const gl_driver *gl, GLuint buffer, const GLint mask[4]) {
     if (gl->has_indexed_state) {
-        gl->glColorMaski(buffer, mask[0], mask[1], mask[2], mask[3]);
+        gl->glColorMaski(buffer, mask[0] != 0, mask[1] != 0, mask[2] != 0, mask[3] != 0);
     } else {
-        gl->glColorMask(mask[0], mask[1], mask[2], mask[3]);
+        gl->glColorMask(mask[0] != 0, mask[1] != 0, mask[2] != 0, mask[3] != 0);
     }
 }
 
@@ -83,12 +83,29 @@ static void mask_other_buffers(const gl_driver *gl, gl_draw_state *before) {
     before->masked = buffers < GL_MOST_DRAW_BUFFERS ? (GLuint)buffers : GL_MOST_DRAW_BUFFERS;
     for (GLuint buffer = 0; buffer < before->masked; buffer++) {
         if (gl->has_indexed_state) {
-            gl->glGetBooleani_v(GL_COLOR_WRITEMASK, buffer, before->masks[buffer]);
+            gl->glGetIntegeri_v(GL_COLOR_WRITEMASK, buffer, before->masks[buffer]);
         } else {
-            gl->glGetBooleanv(GL_COLOR_WRITEMASK, before->masks[buffer]);
+            gl->glGetIntegerv(GL_COLOR_WRITEMASK, before->masks[buffer]);
         }
-        GLboolean first = buffer == 0;
-        set_mask(gl, buffer, (GLboolean[]){first, first, first, first});
+        GLint first = buffer == 0;
+        set_mask(gl, buffer, (GLint[]){first, first, first, first});
+    }
+}
+
+/* Where the others cannot be masked, they are taken out for the draw. */
+void gl_draw_over_target(const gl_driver *gl) {
+    GLenum buffers[GL_MOST_DRAW_BUFFERS];
+    GLint count = 0;
+    if (!gl->has_indexed_state && gl_integer(gl, GL_DRAW_FRAMEBUFFER_BINDING)) {
+        for (GLint most = gl_integer(gl, GL_MAX_DRAW_BUFFERS);
+             count < most && count < GL_MOST_DRAW_BUFFERS; count++) {
+            buffers[count] = (GLenum)gl_integer(gl, GL_DRAW_BUFFER0 + (GLenum)count);
+        }
+        gl->glDrawBuffers(1, buffers);
+    }
+    gl->glDrawArrays(GL_TRIANGLES, 0, 3);
+    if (count) {
+        gl->glDrawBuffers(count, buffers);
     }
 }
 
@@ -136,14 +153,23 @@ void gl_tools_delete(gl_endpoint *self) {
     }
 }
 
-/* A program that was deleted while in use ends when another takes its place. */
-static GLint program_to_restore(const gl_driver *gl) {
-    GLint program = gl_integer(gl, GL_CURRENT_PROGRAM);
-    GLint deleted = GL_FALSE;
+bool gl_program_can_return(const gl_driver *gl, GLint program) {
+    GLint deleted = GL_FALSE, linked = GL_TRUE;
     if (program) {
         gl->glGetProgramiv((GLuint)program, GL_DELETE_STATUS, &deleted);
+        gl->glGetProgramiv((GLuint)program, GL_LINK_STATUS, &linked);
     }
-    return deleted ? 0 : program;
+    return linked && !deleted;
+}
+
+/* One that stayed in use is left alone, since binding it resets its subroutines. One of ours may
+ * have taken the name of a deleted one. */
+static void restore_program(const gl_driver *gl, const gl_draw_state *before) {
+    GLint program = gl_integer(gl, GL_CURRENT_PROGRAM);
+    if (program != before->program ||
+        (!before->program_can_return && gl_program_can_return(gl, program))) {
+        gl->glUseProgram(before->program_can_return ? (GLuint)before->program : 0);
+    }
 }
 
 gl_draw_state gl_draw_begin(gl_endpoint *self) {
@@ -154,12 +180,13 @@ gl_draw_state gl_draw_begin(gl_endpoint *self) {
     gl_draw_state before = {.switched_off = switch_off(gl),
                             .read_framebuffer = gl_integer(gl, GL_READ_FRAMEBUFFER_BINDING),
                             .draw_framebuffer = gl_integer(gl, GL_DRAW_FRAMEBUFFER_BINDING),
-                            .program = program_to_restore(gl),
+                            .program = gl_integer(gl, GL_CURRENT_PROGRAM),
                             .vertex_array = gl_integer(gl, GL_VERTEX_ARRAY_BINDING),
                             .active_texture = gl_integer(gl, GL_ACTIVE_TEXTURE),
                             .paused_feedback = gl->has_feedback_objects &&
                                                gl_integer(gl, GL_TRANSFORM_FEEDBACK_ACTIVE) &&
                                                !gl_integer(gl, GL_TRANSFORM_FEEDBACK_PAUSED)};
+    before.program_can_return = gl_program_can_return(gl, before.program);
     if (before.paused_feedback) {
         gl->glPauseTransformFeedback();
     }
@@ -205,7 +232,7 @@ void gl_draw_end(const gl_endpoint *self, const gl_draw_state *before) {
     }
     gl->glActiveTexture((GLenum)before->active_texture);
     gl->glBindVertexArray((GLuint)before->vertex_array);
-    gl->glUseProgram((GLuint)before->program);
+    restore_program(gl, before);
     gl->glBindFramebuffer(GL_READ_FRAMEBUFFER, (GLuint)before->read_framebuffer);
     gl->glBindFramebuffer(GL_DRAW_FRAMEBUFFER, (GLuint)before->draw_framebuffer);
     if (before->paused_feedback) {

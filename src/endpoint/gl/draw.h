@@ -14,14 +14,19 @@ typedef struct gl_draw_state {
     GLfloat viewport[4];
     GLint polygon_mode[2], clip_origin, clip_depth;
     GLuint masked;
-    GLboolean masks[GL_MOST_DRAW_BUFFERS][4];
-    bool paused_feedback;
+    GLint masks[GL_MOST_DRAW_BUFFERS][4];
+    bool paused_feedback, program_can_return;
 } gl_draw_state;
 
 /* Between these, a draw or a blit replaces the pixels of the first draw buffer, and nothing else.
  * The framebuffers, the program, the viewport and the first units' 2D textures may be changed. */
 gl_draw_state gl_draw_begin(gl_endpoint *self);
 void gl_draw_end(const gl_endpoint *self, const gl_draw_state *before);
+
+/* Three vertices, into the first draw buffer of the caller's framebuffer. */
+void gl_draw_over_target(const gl_driver *gl);
+/* False for a program in use that was deleted, or failed to link anew: it ends once replaced. */
+bool gl_program_can_return(const gl_driver *gl, GLint program);
 
 void gl_set_viewport(const gl_driver *gl, const GLint box[4]);
 /* Unless it is `filtered`, the texture's own settings do not count. */

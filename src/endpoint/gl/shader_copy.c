@@ -1,7 +1,7 @@
 /* Copies by compute shader. glCopyImageSubData goes through the raster units, of which
  * data-centre GPUs have very few. glGetTexImage goes through a copy engine, and beside a long
  * kernel the change of engine costs GL a time slice. */
-#include "endpoint/gl/gl.h"
+#include "endpoint/gl/draw.h"
 
 enum { GROUP_WIDTH = 32, GROUP_HEIGHT = 8, WORD_BYTES = 4, SUREST_BLOCK_BYTES = 1 << 27 };
 
@@ -81,16 +81,10 @@ static GLenum raw_format_of(const plane_layout *plane) {
     }
 }
 
-/* A program cannot be changed during transform feedback, nor put back once it is deleted. */
+/* A program cannot be changed during transform feedback. */
 static bool can_borrow_program(const gl_driver *gl, GLint *program) {
-    GLint feeding_back = GL_FALSE;
-    GLint deleted = GL_FALSE;
-    gl->glGetIntegerv(GL_TRANSFORM_FEEDBACK_ACTIVE, &feeding_back);
-    gl->glGetIntegerv(GL_CURRENT_PROGRAM, program);
-    if (*program) {
-        gl->glGetProgramiv((GLuint)*program, GL_DELETE_STATUS, &deleted);
-    }
-    return !feeding_back && !deleted;
+    *program = gl_integer(gl, GL_CURRENT_PROGRAM);
+    return !gl_integer(gl, GL_TRANSFORM_FEEDBACK_ACTIVE) && gl_program_can_return(gl, *program);
 }
 
 typedef struct image_binding {
