@@ -169,15 +169,17 @@ static void level_zero_is_filled_whatever_the_base_level(rig *r) {
     owned_destroy(&texture);
 }
 
-/* It tells the same bits as GL_RGBA8. Mesa's also tells that format, and converts. */
-static void a_bgra_texture_of_es_is_refused_or_filled(rig *r) {
+/* It tells the same bits as GL_RGBA8. ES 3.0 tells nothing more, and there Mesa converts. */
+static void a_bgra_texture_of_es_is_refused(rig *r) {
     rig_create(r);
     owned texture = owned_create(r->reader, &r->desc, OWNED_IMAGE);
     glBindTexture(GL_TEXTURE_2D, texture.view.plane[0].texture);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_BGRA, (GLsizei)r->desc.width, (GLsizei)r->desc.height, 0,
                  GL_BGRA, GL_UNSIGNED_BYTE, NULL);
     CHECK_GL();
-    if (receive_seed(r, texture.view.plane[0].texture, 7) == FPASS_OK) {
+    fpass_status expected = gl_can_ask_levels() ? FPASS_ERROR_INVALID : FPASS_OK;
+    CHECK_STATUS(receive_seed(r, texture.view.plane[0].texture, 7), expected);
+    if (expected == FPASS_OK) {
         owned_check(&texture, 7);
     } else {
         CHECK_CONTAINS(fpass_last_error(), "another format");
@@ -239,7 +241,7 @@ int main(int argc, char **argv) {
         SUITE_TEST(a_shader_sees_true_colours_and_row_zero_first, IN_FIFO, gl_reads),
         SUITE_TEST(level_zero_is_copied_unconverted_from_any_texture, IN_FIFO, with_gl),
         SUITE_TEST(level_zero_is_filled_whatever_the_base_level, IN_FIFO, gl_reads),
-        SUITE_TEST(a_bgra_texture_of_es_is_refused_or_filled, IN_FIFO, es_reads),
+        SUITE_TEST(a_bgra_texture_of_es_is_refused, IN_FIFO, es_reads),
         SUITE_TEST(names_that_are_no_texture_or_buffer_are_refused, IN_FIFO, gl_writes),
         SUITE_TEST(a_signed_normalised_texture_is_refused, IN_FIFO, gl_writes),
         SUITE_TEST(an_unsized_texture_of_5000_by_5000_is_sent, IN_FIFO, gl_writes_to_cuda),
